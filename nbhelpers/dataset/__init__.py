@@ -1,0 +1,12 @@
+"""Opening a data root, and reading its tables and files."""
+
+from .annotations import annotation_boxes, class_name
+from .can import can_path, read_can
+from .captures import Capture, Keyframe
+from .database import Dataset
+from .files import parse_lidar, read_image, read_lidar, read_radar, trusted_returns
+from .names import ATTRIBUTES, CAMERAS, CAN_MESSAGES, CHANNELS, CLASS_OF_CATEGORY, DETECTION_CLASSES, LIDAR, RADARS
+from .needs import Need, find_keyframe, lesson_needs, needed_files
+from .roots import nearest_root, versions
+from .splits import official_splits, split_scenes, splits
+from .tables import TABLES, Table, chain, read_json

@@ -1,0 +1,72 @@
+"""Recognising a data root: the folder that holds `v1.0-mini/` (or another version), `samples/` and `sweeps/`."""
+
+import os
+from pathlib import Path
+
+from ..errors import InputError
+from .tables import TABLES
+
+# These have no rows in the test version, which comes without labels.
+_MAY_BE_EMPTY = {"sample_annotation", "instance", "attribute", "category", "visibility", "map"}
+
+
+def _holds_tables(folder: Path) -> bool:
+    # os.path.isfile answers False for a folder that we may not read, such as lost+found, where pathlib raises.
+    return any(os.path.isfile(folder / f"{name}.json") for name in ("scene", "sample", "sample_data"))  # noqa: PTH113
+
+
+def versions(root: Path) -> list[str]:
+    """The folders of tables in `root`, the one to prefer first: mini, then trainval."""
+    preferred = {"v1.0-mini": 0, "v1.0-trainval": 1}
+    found = [folder.name for folder in root.glob("*") if _holds_tables(folder)]
+    return sorted(found, key=lambda name: (preferred.get(name, 2), name))
+
+
+def choose_version(root: Path, version: str | None = None) -> str:
+    """Return the version to open in `root`, or say what is wrong with the folder and how to mend it."""
+    if not root.is_dir():
+        problem = "is a file, not a folder. If it is an archive, unpack it" if root.exists() else "does not exist"
+        raise InputError(f"The data root {root} {problem}. Give the folder that holds v1.0-mini/ or another version.")
+    found = versions(root)
+    if not found:
+        raise InputError(f"No nuScenes tables in {root}. {_where_instead(root)}")
+    if version is not None and version not in found:
+        raise InputError(
+            f"The data root {root} has no version {version}, only {', '.join(found)}. "
+            f"Choose one of those, or unpack the tables of {version} there."
+        )
+    version = version or found[0]
+    _check_tables(root / version)
+    return version
+
+
+def _where_instead(root: Path) -> str:
+    parent = root.resolve().parent
+    if _holds_tables(root) or (root.name in ("samples", "sweeps", "maps", "can_bus") and versions(parent)):
+        return f"That is one level too low: the data root is {parent}."
+    if below := [str(folder) for folder in sorted(root.glob("*")) if versions(folder)]:
+        return f"That is one level too high: the data root is {' or '.join(below)}."
+    return "A data root holds a folder of tables such as v1.0-mini/. Unpack the archive there, or give its folder."
+
+
+def _check_tables(folder: Path) -> None:
+    paths = {name: folder / f"{name}.json" for name in TABLES}
+    missing = [name for name, path in paths.items() if not path.is_file()]
+    empty = [name for name, path in paths.items() if name not in {*missing, *_MAY_BE_EMPTY} and _has_no_rows(path)]
+    if missing or empty:
+        faults = [f"{label}: {', '.join(names)}" for label, names in (("Missing", missing), ("Empty", empty)) if names]
+        raise InputError(
+            f"The tables in {folder} are incomplete. {'. '.join(faults)}. Unpack the archive again; or, for data of "
+            "your own, write all 13 tables (those of the labels may be [], but each sample_data row needs an ego_pose)."
+        )
+
+
+def _has_no_rows(path: Path) -> bool:
+    return path.stat().st_size < 32 and b"{" not in path.read_bytes()
+
+
+def nearest_root(start: Path) -> Path | None:
+    """The nearest `data/nuscenes` at or above `start`, which is where BEVFormer keeps its data."""
+    candidates = (folder / "data" / "nuscenes" for folder in (start, *start.parents))
+    # A dead link counts, so that an unplugged disk is an error and not a quiet change of data.
+    return next((root for root in candidates if os.path.lexists(root)), None)

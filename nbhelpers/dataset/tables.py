@@ -1,0 +1,109 @@
+"""Reading the JSON tables, each only when it is first asked for."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from ..errors import InputError
+from . import rows
+
+R = TypeVar("R", bound=rows.Row)
+L = TypeVar("L", bound=rows.Linked)
+
+TABLES = (
+    "log",
+    "map",
+    "scene",
+    "sample",
+    "sample_data",
+    "ego_pose",
+    "calibrated_sensor",
+    "sensor",
+    "sample_annotation",
+    "instance",
+    "category",
+    "attribute",
+    "visibility",
+)
+
+
+def read_json(path: Path, shape: Any = Any) -> Any:
+    """Read a JSON file and check it against the type `shape`."""
+    try:
+        return msgspec.json.decode(path.read_bytes().removeprefix(codecs.BOM_UTF8), type=shape)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path} is not in the nuScenes format: {error}. Correct it, or unpack it again.") from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(
+            f"{path} is cut off, damaged or not UTF-8 JSON ({error}). Download and unpack it again, or save it as UTF-8."
+        ) from None
+
+
+class Table(dict[str, R], Generic[R]):
+    """The rows of one table by token, in the order of the file."""
+
+    def __init__(self, path: Path, table_rows: Iterable[R]) -> None:
+        super().__init__((row.token, row) for row in table_rows)
+        self.path = path
+
+    def __missing__(self, token: str) -> R:
+        raise InputError(
+            f"{self.path} has no row with the token {token!r}. If another table points to it, the tables are "
+            "incomplete or come from different downloads: unpack them again, all from one archive."
+        )
+
+    def __repr__(self) -> str:
+        return f"<Table {self.path.stem}: {len(self)} rows>"
+
+
+def chain(table: Table[L], token: str, link: str = "next") -> Iterator[L]:
+    """Yield the row `token`, then follow `link` ("next" or "prev") until it is empty or leads out of the table."""
+    seen = set()
+    while token in table:
+        if token in seen:
+            raise InputError(f'The `{link}` links of {table.path} run in a circle at {token!r}. End them with "".')
+        seen.add(token)
+        yield table[token]
+        token = getattr(table[token], link)
+
+
+def _table(name: str, row: type[R]) -> "cached_property[Table[R]]":
+    def load(tables: "Tables") -> Table[R]:
+        return Table(tables.table_path(name), tables.read(name, row))
+
+    return cached_property(load)
+
+
+class Tables:
+    """The 13 tables of one version, as in `tables.sample[token].timestamp`."""
+
+    log = _table("log", rows.Log)
+    map = _table("map", rows.Map)
+    scene = _table("scene", rows.Scene)
+    sample = _table("sample", rows.Sample)
+    sample_data = _table("sample_data", rows.SampleData)
+    ego_pose = _table("ego_pose", rows.EgoPose)
+    calibrated_sensor = _table("calibrated_sensor", rows.CalibratedSensor)
+    sensor = _table("sensor", rows.Sensor)
+    sample_annotation = _table("sample_annotation", rows.SampleAnnotation)
+    instance = _table("instance", rows.Instance)
+    category = _table("category", rows.Named)
+    attribute = _table("attribute", rows.Named)
+    visibility = _table("visibility", rows.Visibility)
+
+    def __init__(self, root: Path, version: str) -> None:
+        self.root, self.version = root, version
+
+    def table_path(self, name: str) -> Path:
+        return self.root / self.version / f"{name}.json"
+
+    def read(self, name: str, row: type[R]) -> list[R]:
+        """Read a table afresh. A row type with fewer fields takes less time and memory."""
+        table_rows: list[R] = read_json(self.table_path(name), list[row])  # type: ignore[valid-type]
+        return table_rows

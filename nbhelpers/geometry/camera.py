@@ -1,0 +1,64 @@
+"""The pinhole camera. Its frame has x to the right, y down and z forward; pixels count from the top left."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Array, floats
+
+
+class Projection(NamedTuple):
+    """One entry for every point that went in."""
+
+    uv: Array  # (..., 2) pixels; NaN for a point that is not in front of the camera
+    depth: Array  # (...) metres along the optical axis
+    visible: Array  # (...) deep enough, and inside the image if its size was given
+
+
+def project(
+    points_camera: ArrayLike, intrinsic: ArrayLike, size_wh: tuple[int, int] | None = None, min_depth: float = 0.0
+) -> Projection:
+    """Project points (..., 3) of the camera frame through the intrinsic matrix K (3, 3)."""
+    scaled = floats(points_camera, "Points", 3) @ floats(intrinsic, "The intrinsic matrix", 3, 3).T
+    depth = scaled[..., 2]
+    uv = scaled[..., :2] / np.where(depth > 0, depth, np.nan)[..., None]
+    visible = depth > min_depth
+    if size_wh is not None:
+        u, v = uv[..., 0], uv[..., 1]
+        visible &= (u > 0) & (u < size_wh[0]) & (v > 0) & (v < size_wh[1])
+    return Projection(uv, depth, visible)
+
+
+def field_of_view(focal_px: float, width_px: float) -> float:
+    """The angle between the left and right edges of an image whose principal point is in its middle."""
+    return float(2 * np.arctan(width_px / 2 / focal_px))
+
+
+def viewing_direction(rotation: ArrayLike) -> float:
+    """Where a camera looks, seen from above, given its ego-from-camera rotation (3, 3). Left of ahead is positive."""
+    optical_axis = floats(rotation, "A rotation matrix", 3, 3)[:, 2]
+    return float(np.arctan2(optical_axis[1], optical_axis[0]))
+
+
+def ring_overlaps(directions: ArrayLike, fields_of_view: ArrayLike) -> Array:
+    """The angle that each camera shares, far away, with the next one; negative for a gap. (N,).
+
+    The cameras are listed counter-clockwise, and the first follows the last.
+    """
+    direction, half = np.asarray(directions), np.asarray(fields_of_view) / 2
+    apart = (np.roll(direction, -1) - direction) % (2 * np.pi)
+    return np.asarray(half + np.roll(half, -1) - apart)
+
+
+def project_segments(segments_camera: ArrayLike, intrinsic: ArrayLike, near: float = 0.1) -> Array:
+    """Project straight segments (..., 2, 3) to pixels (..., 2, 2), cutting off what is less than `near` deep.
+
+    A segment that is cut off altogether becomes NaN.
+    """
+    ends = floats(segments_camera, "Segments", 2, 3)
+    others = ends[..., ::-1, :]
+    depth, other_depth = ends[..., 2:], others[..., 2:]
+    # An end that is too near slides along the segment until it is `near` deep.
+    slide = (near - depth) / np.where(other_depth > np.maximum(depth, near), other_depth - depth, np.nan)
+    return project(np.where(depth < near, ends + slide * (others - ends), ends), intrinsic).uv
