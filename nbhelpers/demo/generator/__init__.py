@@ -1,0 +1,1 @@
+"""Everything that decides the demo's bytes. A change to any file here makes the cached demo stale."""

@@ -1,0 +1,64 @@
+"""Writing a whole data root: the demo, or tables alone."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import joblib
+import numpy as np
+from tqdm import tqdm
+
+from ...dataset import CAN_MESSAGES
+from .can import write_can
+from .maps import write_raster_map
+from .recording import Counts, record_keyframe
+from .scenes import Scene, scenes
+from .schema import VERSION, write_schema
+
+
+def write_everything(root: Path) -> None:
+    """Fill the empty folder `root`."""
+    jobs = [(number, keyframe) for number, scene in enumerate(scenes()) for keyframe in range(scene.keyframes)]
+    pool = joblib.Parallel(n_jobs=min(joblib.cpu_count(), 4), return_as="generator", batch_size=1)
+    results = pool(joblib.delayed(record_keyframe)(root, *job) for job in jobs)
+    progress = tqdm(results, "Drawing the demo", len(jobs), unit="keyframe", leave=False, disable=None)
+    counts = dict(zip(jobs, progress, strict=True))
+    for scene in scenes():
+        write_can(root, scene, CAN_MESSAGES)
+    write_raster_map(root)
+    by_scene = [[counts[number, k] for k in range(scene.keyframes)] for number, scene in enumerate(scenes())]
+    write_schema(root / VERSION, scenes(), [Counts(*np.swapaxes(np.array(block), 0, 1)) for block in by_scene])
+
+
+def _guessed_counts(scene: Scene) -> Counts:
+    times = np.arange(scene.keyframes) / 2
+    offsets = np.array([actor.track.position(times) for actor in scene.actors]) - scene.ego.position(times)
+    points = np.floor(3600 / (1 + np.square(offsets).sum(axis=2).T)).astype(int)
+    return Counts(points, points // 20, points, points)
+
+
+def write_tables(root: Path, val_samples: int, train_samples: int = 0, sweeps: bool = False, can: bool = False) -> Path:
+    """Write tables of any size into a new data root, for benchmarks. The devkit loads them.
+
+    The demo's drives repeat as scenes of 40 keyframes. With no sensor files, point counts are guessed from distance.
+    `sweeps` adds the rows between keyframes at the real rates, and `can` each scene's `pose` messages.
+    """
+    made: list[Scene] = []
+    for split, samples in (("demo_val", val_samples), ("demo_train", train_samples)):
+        for first in range(0, samples, 40):
+            script, number = scenes()[len(made) % 2], len(made)
+            start_us = scenes()[0].start_us + number * 60_000_000
+            made.append(
+                replace(
+                    script,
+                    name=f"scene-{2000 + number}",
+                    split=split,
+                    start_us=start_us,
+                    keyframes=min(40, samples - first),
+                    sweep_seconds=20.0 * sweeps,
+                )
+            )
+    write_schema(root / VERSION, made, map(_guessed_counts, made))
+    write_raster_map(root)
+    for scene in made if can else ():
+        write_can(root, scene, ("pose",))
+    return root
