@@ -1,5 +1,11 @@
 """Opening a data root, and reading its tables and files."""
 
+from ._offers_clinic import *  # noqa: F403
+from ._offers_expansions import *  # noqa: F403
+from ._offers_frames import *  # noqa: F403
+from ._offers_own_car import *  # noqa: F403
+from ._offers_scores import *  # noqa: F403
+from ._offers_sweeps import *  # noqa: F403
 from .annotations import annotation_boxes, class_name
 from .can import can_path, read_can
 from .captures import Capture, Keyframe

@@ -23,7 +23,7 @@ def read_can(tables: Tables, scene: str, message: str = "pose") -> Any:
     path = can_path(tables, scene, message)
     if not path.is_file():
         raise InputError(
-            f"The CAN file {path} is missing. The CAN bus is a download of its own: unpack can_bus.zip in {tables.root}."
+            f"The CAN file {path} is missing. It is a download of its own: unpack can_bus.zip in {tables.root}."
         )
     shapes = {"route": list[list[float]], "meta": dict[str, Any]}
     return read_json(path, shapes.get(message, list[dict[str, Any]]))

@@ -41,7 +41,7 @@ def read_json(path: Path, shape: Any = Any) -> Any:
         raise InputError(f"{path} is not in the nuScenes format: {error}. Correct it, or unpack it again.") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(
-            f"{path} is cut off, damaged or not UTF-8 JSON ({error}). Download and unpack it again, or save it as UTF-8."
+            f"{path} is cut off, damaged or not UTF-8 JSON ({error}). Unpack it again, or save it as UTF-8."
         ) from None
 
 

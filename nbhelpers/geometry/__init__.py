@@ -1,5 +1,8 @@
 """Frames, cameras and boxes: arrays in, arrays out. Points are (..., 3), in metres, radians and seconds."""
 
+from ._offers_frames import *  # noqa: F403
+from ._offers_own_car import *  # noqa: F403
+from ._offers_sweeps import *  # noqa: F403
 from .arrays import Array, Transform
 from .boxes import BOX_EDGES, CORNER_SIGNS, Boxes, corners, points_in_boxes, transform_boxes, velocity_by_differences
 from .camera import Projection, field_of_view, project, project_segments, ring_overlaps, viewing_direction

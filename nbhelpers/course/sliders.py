@@ -1,0 +1,74 @@
+"""`explore`: a picture that is redrawn as its controls move."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets
+from IPython.display import display
+
+from .. import draw
+
+_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
+
+def _control(name: str, choices: Any, start: Any) -> Any:
+    look = {"description": name, "style": {"description_width": "130px"}, "layout": {"width": "440px"}}
+    if start is not inspect.Parameter.empty:
+        look["value"] = start
+    if isinstance(choices, range):
+        return ipywidgets.IntSlider(min=choices[0], max=choices[-1], step=choices.step, **look)
+    if isinstance(choices, tuple):
+        low, high, step = choices
+        whole = all(isinstance(number, int) for number in choices)
+        return (ipywidgets.IntSlider if whole else ipywidgets.FloatSlider)(min=low, max=high, step=step, **look)
+    return ipywidgets.Dropdown(options=choices, **look)
+
+
+def _with_play_button(slider: Any) -> Any:
+    play = ipywidgets.Play(value=slider.value, min=slider.min, max=slider.max, step=slider.step, interval=500)
+    ipywidgets.jslink((play, "value"), (slider, "value"))
+    return ipywidgets.HBox([slider, play])
+
+
+class Explorer:
+    """Controls above a picture. Outside a running notebook only the first picture shows."""
+
+    def __init__(self, picture: Callable[..., draw.Picture], choices: dict[str, Any]) -> None:
+        parameters = inspect.signature(picture).parameters
+        self.picture = picture
+        self.controls = {name: _control(name, choices[name], parameters[name].default) for name in choices}
+        self.image = ipywidgets.Image(value=self._render(), format="jpeg", layout={"object_fit": "contain"})
+        self.problem = ipywidgets.Label()
+        for control in self.controls.values():
+            control.observe(self._redraw, names="value")
+        rows = [_with_play_button(c) if isinstance(choices[name], range) else c for name, c in self.controls.items()]
+        panel = ipywidgets.Box(rows, layout={"flex_flow": "row wrap"})
+        self.widget = ipywidgets.VBox([panel, self.image, self.problem], layout={"align_items": "flex-start"})
+
+    def _render(self) -> bytes:
+        return draw.jpeg(self.picture(**{name: control.value for name, control in self.controls.items()}))
+
+    def _redraw(self, _change: Any) -> None:
+        try:
+            self.image.value, self.problem.value = self._render(), ""
+        except Exception as error:
+            # JupyterLab sends a callback's traceback to a log that nobody has open.
+            self.problem.value = f"The picture could not be redrawn. {type(error).__name__}: {error}"
+            raise
+
+    def _ipython_display_(self) -> None:
+        bundle = {
+            _WIDGET_VIEW: self.widget._repr_mimebundle_()[_WIDGET_VIEW],
+            "image/jpeg": bytes(self.image.value),
+            "text/plain": f"<picture with controls: {', '.join(self.controls)}>",
+        }
+        display(bundle, raw=True)
+
+
+def explore(picture: Callable[..., draw.Picture], /, **controls: Any) -> Explorer:
+    """Show what `picture` returns, with a control for each keyword. Each starts at that parameter's default.
+
+    `(low, high, step)` makes a slider, a `range` a slider with a play button, and a list or a dict a menu.
+    """
+    return Explorer(picture, controls)

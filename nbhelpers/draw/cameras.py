@@ -1,0 +1,49 @@
+"""Camera images, with boxes drawn in."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from ..dataset import Capture, Keyframe, read_image
+from ..geometry import BOX_EDGES, Array, Boxes, corners, project_segments, transform_boxes
+from . import canvas
+from .style import SENSOR_COLORS, class_color
+
+# As a driver would see them: the front row from left to right, and the back row turning round.
+CAMERA_LAYOUT = (("CAM_FRONT_LEFT", "CAM_FRONT", "CAM_FRONT_RIGHT"), ("CAM_BACK_RIGHT", "CAM_BACK", "CAM_BACK_LEFT"))
+_EDGES_AND_FRONT = np.concatenate([BOX_EDGES, [[0, 2], [1, 3]]])  # a cross marks the front face
+
+
+@lru_cache(maxsize=24)
+def _decoded(path: Path, shrink: int) -> Array:
+    return read_image(path, shrink)
+
+
+def photo(capture: Capture, shrink: int = 2) -> Array:
+    """A copy of the image to draw into, `shrink` times smaller. (H, W, 3). Recent ones are kept decoded."""
+    return _decoded(capture.path, shrink).copy()
+
+
+def box_edges(pixels: Array, boxes_camera: Boxes, intrinsic: Array, shrink: float = 1, color: str = "") -> None:
+    """Draw boxes of the camera frame into an image that is `shrink` times smaller than `intrinsic` assumes."""
+    segments = project_segments(corners(boxes_camera)[:, _EDGES_AND_FRONT], intrinsic) / shrink
+    for row in np.argsort(-boxes_camera.center[:, 2]):
+        canvas.lines(pixels, segments[row], color or class_color(boxes_camera.name[row]), 2 if shrink < 2 else 1)
+
+
+def camera(capture: Capture, boxes_global: Boxes | None = None, shrink: int = 2) -> Image.Image:
+    """One camera's image under its name, with boxes in their class colours."""
+    pixels = photo(capture, shrink)
+    if boxes_global is not None:
+        box_edges(pixels, transform_boxes(capture.sensor_from_global, boxes_global), capture.intrinsic, shrink)
+    image = Image.fromarray(pixels)
+    canvas.label(image, capture.channel, color=SENSOR_COLORS.get(capture.channel, "black"), size=12)
+    return image
+
+
+def six_cameras(keyframe: Keyframe, boxes_global: Boxes | None = None, title: str = "") -> Image.Image:
+    """All six images of a keyframe, so that each row is one continuous view."""
+    rows = [[camera(keyframe[channel], boxes_global, shrink=4) for channel in row] for row in CAMERA_LAYOUT]
+    return canvas.grid(rows, title)

@@ -1,0 +1,51 @@
+"""Turning pictures into the compact bytes that a notebook stores."""
+
+import io
+
+import matplotlib
+import numpy as np
+from IPython.core.getipython import get_ipython
+from IPython.display import display
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from .style import RC_PARAMS
+
+Picture = Figure | Image.Image
+
+
+def rasterize(picture: Picture) -> Image.Image:
+    """A figure or an image as RGB pixels."""
+    if isinstance(picture, Image.Image):
+        return picture.convert("RGB")
+    canvas = FigureCanvasAgg(picture)
+    canvas.draw()
+    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+
+def jpeg(picture: Picture) -> bytes:
+    """The picture as a JPEG, with colour at full resolution so that thin lines stay sharp."""
+    buffer = io.BytesIO()
+    rasterize(picture).save(buffer, "JPEG", quality=80, subsampling=0)
+    return buffer.getvalue()
+
+
+def _show(picture: Picture) -> None:
+    bundle: dict[str, str | bytes] = {"text/plain": "<picture>"}
+    if isinstance(picture, Figure) and not any(ax.images for ax in picture.axes):
+        buffer = io.BytesIO()
+        # Charts have few colours. With a palette they are a third of the size.
+        rasterize(picture).quantize(256, Image.Quantize.MAXCOVERAGE).save(buffer, "PNG")
+        bundle["image/png"] = buffer.getvalue()
+    else:
+        bundle["image/jpeg"] = jpeg(picture)
+    display(bundle, raw=True)
+
+
+def use_course_style() -> None:
+    """Set matplotlib's style and, in a notebook, show figures and Pillow images compactly."""
+    matplotlib.rcParams.update(RC_PARAMS)
+    if (shell := get_ipython()) and shell.display_formatter:
+        for kind in (Figure, Image.Image):
+            shell.display_formatter.ipython_display_formatter.for_type(kind, _show)
