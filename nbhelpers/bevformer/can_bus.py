@@ -1,0 +1,60 @@
+"""The 18 `can_bus` numbers in their three forms: stored in the file, loaded, and relative to the frame before."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..dataset.rows import Quaternion, Vector
+from ..geometry import Array, heading, rotation_matrix, wrap_angle
+from .infos import Info
+
+
+class PoseMessage(msgspec.Struct, frozen=True, gc=False):
+    """One of the 50 `pose` messages a second."""
+
+    utime: int
+    pos: Vector
+    orientation: Quaternion
+    accel: Vector
+    rotation_rate: Vector
+    vel: Vector
+
+
+def stored_can_bus(messages: Sequence[PoseMessage], timestamp_us: float, causal: bool = False) -> Array:
+    """The 18 numbers of the info file, from a scene's messages in time order. (18,).
+
+    Quirk: slots 7:16 come from the first message after the keyframe. `causal` takes the last one up to it instead.
+    """
+    later = next((index for index, message in enumerate(messages) if message.utime > timestamp_us), len(messages))
+    past = messages[max(later - 1, 0)]
+    motion = past if causal else messages[min(later, len(messages) - 1)]
+    return np.array([*past.pos, *past.orientation, *motion.accel, *motion.rotation_rate, *motion.vel, 0.0, 0.0])
+
+
+def frame_can_bus(info: Info, whole_quaternion: bool = False) -> Array:
+    """The 18 numbers as the dataset returns them: the ego pose replaces all but slots 7:16. (18,).
+
+    Quirk: slots 3:7 hold the quaternion's w four times. `whole_quaternion` stores what was meant.
+    """
+    quat_wxyz = info["ego2global_rotation"]
+    yaw = heading(rotation_matrix(quat_wxyz)) % (2 * np.pi)
+    can_bus = np.array(info["can_bus"], dtype=np.float64)
+    can_bus[0:3] = info["ego2global_translation"]
+    can_bus[3:7] = quat_wxyz if whole_quaternion else quat_wxyz[0]
+    can_bus[16:18] = yaw, np.degrees(yaw)
+    return can_bus
+
+
+def relative_can_bus(can_bus: ArrayLike, previous: ArrayLike | None, wrap: bool = False) -> Array:
+    """Turn slots 0:3 and 17 into changes since the `previous` frame's absolute numbers, or 0 if there is none. (18,).
+
+    Quirk: the angle is not wrapped, so from 359° to 1° is −358. `wrap` makes it 2.
+    """
+    relative = np.array(can_bus, dtype=np.float64)
+    slots = [0, 1, 2, 17]
+    relative[slots] = 0 if previous is None else relative[slots] - np.asarray(previous)[slots]
+    if wrap:
+        relative[17] = wrap_angle(relative[17], period=360)
+    return relative

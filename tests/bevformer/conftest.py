@@ -1,0 +1,33 @@
+import shutil
+
+import pytest
+
+from nbhelpers import bevformer
+
+
+@pytest.fixture(scope="session")
+def demo_infos(demo_data):
+    return bevformer.build_infos(demo_data)
+
+
+@pytest.fixture(scope="session")
+def val_infos(mini):
+    """mini_val in time order. Only the comparisons with the original's `can_bus` need the CAN download."""
+    has_can = (mini.root / "can_bus").is_dir()
+    return bevformer.sort_infos(bevformer.build_infos(mini, ["scene-0103", "scene-0916"], can_bus=has_can))
+
+
+@pytest.fixture(scope="session", params=["demo_infos", "val_infos"])
+def infos(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def root(demo_data, tmp_path):
+    """A copy of the demo's tables and CAN poses, to damage. It has no sensor files."""
+    root = tmp_path / "données 1"
+    shutil.copytree(demo_data.root / demo_data.version, root / demo_data.version)
+    (root / "can_bus").mkdir()
+    for path in (demo_data.root / "can_bus").glob("*_pose.json"):
+        shutil.copy(path, root / "can_bus")
+    return root
