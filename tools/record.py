@@ -8,6 +8,7 @@ To see lessons as they run on real data, write copies elsewhere: --dataroot PATH
 
 import argparse
 import os
+import subprocess
 from pathlib import Path
 
 import nbformat
@@ -24,7 +25,8 @@ METADATA = {
 
 def record(lesson: Path, target: Path) -> None:
     notebook = nbformat.read(lesson, as_version=4)
-    NotebookClient(notebook, kernel_name="python3", timeout=300, coalesce_streams=True).execute(cwd=lesson.parent)
+    client = NotebookClient(notebook, kernel_name="python3", timeout=300, coalesce_streams=True)
+    client.execute(cwd=lesson.parent, stderr=subprocess.DEVNULL)
     notebook.metadata = nbformat.from_dict(METADATA)  # drops the widgets' state
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"

@@ -34,7 +34,7 @@ def read_image(source: Capture | str | Path, shrink: int = 1) -> Array:
         image = Image.open(io.BytesIO(content))
         size = (image.width // shrink, image.height // shrink)
         image.draft("RGB", size)
-        return np.array(image.convert("RGB").resize(size))
+        return np.array(image.convert("RGB").resize(size, Image.Resampling.BILINEAR))
     except OSError:
         raise InputError(f"The image {path} is cut off or damaged. {_AGAIN}") from None
 

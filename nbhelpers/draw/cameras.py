@@ -30,7 +30,7 @@ def box_edges(pixels: Array, boxes_camera: Boxes, intrinsic: Array, shrink: floa
     """Draw boxes of the camera frame into an image that is `shrink` times smaller than `intrinsic` assumes."""
     segments = project_segments(corners(boxes_camera)[:, _EDGES_AND_FRONT], intrinsic) / shrink
     for row in np.argsort(-boxes_camera.center[:, 2]):
-        canvas.lines(pixels, segments[row], color or class_color(boxes_camera.name[row]), 2 if shrink < 2 else 1)
+        canvas.lines(pixels, segments[row], color or class_color(boxes_camera.name[row]), 2 if shrink <= 2 else 1)
 
 
 def camera(capture: Capture, boxes_global: Boxes | None = None, shrink: int = 2) -> Image.Image:
@@ -39,11 +39,11 @@ def camera(capture: Capture, boxes_global: Boxes | None = None, shrink: int = 2)
     if boxes_global is not None:
         box_edges(pixels, transform_boxes(capture.sensor_from_global, boxes_global), capture.intrinsic, shrink)
     image = Image.fromarray(pixels)
-    canvas.label(image, capture.channel, color=SENSOR_COLORS.get(capture.channel, "black"), size=12)
+    canvas.label(image, capture.channel, size=12, swatch=SENSOR_COLORS.get(capture.channel, ""))
     return image
 
 
 def six_cameras(keyframe: Keyframe, boxes_global: Boxes | None = None, title: str = "") -> Image.Image:
     """All six images of a keyframe, so that each row is one continuous view."""
-    rows = [[camera(keyframe[channel], boxes_global, shrink=4) for channel in row] for row in CAMERA_LAYOUT]
+    rows = [[camera(keyframe[channel], boxes_global, shrink=5) for channel in row] for row in CAMERA_LAYOUT]
     return canvas.grid(rows, title)

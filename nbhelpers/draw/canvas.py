@@ -41,11 +41,15 @@ def dots(pixels: Array, uv: Array, colors: str | Array, size: int = 2) -> None:
         pixels[v + down, u + right] = rgb
 
 
-def label(image: Image.Image, text: str, at: tuple[float, float] = (5, 4), color: str = INK, size: int = 13) -> None:
-    """Write on a white tag, so that it reads on any photograph."""
-    pen = ImageDraw.Draw(image)
-    pen.rectangle((at[0] - 3, at[1] - 2, at[0] + font(size).getlength(text) + 3, at[1] + size + 4), fill="white")
-    pen.text(at, text, fill=color, font=font(size))
+def label(
+    image: Image.Image, text: str, at: tuple[float, float] = (5, 4), color: str = INK, size: int = 13, swatch: str = ""
+) -> None:
+    """Write on a white tag, so that it reads on any photograph, after a square of the colour `swatch`."""
+    pen, (x, y), indent = ImageDraw.Draw(image), at, size + 3 if swatch else 0
+    pen.rectangle((x - 3, y - 2, x + indent + font(size).getlength(text) + 3, y + size + 4), fill="white")
+    if swatch:
+        pen.rectangle((x, y + 2, x + size - 2, y + size), fill=swatch)
+    pen.text((x + indent, y), text, fill=color, font=font(size))
 
 
 def grid(rows: Sequence[Sequence[Image.Image]], title: str = "", gap: int = 4) -> Image.Image:

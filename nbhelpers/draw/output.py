@@ -33,6 +33,8 @@ def jpeg(picture: Picture) -> bytes:
 
 def _show(picture: Picture) -> None:
     bundle: dict[str, str | bytes] = {"text/plain": "<picture>"}
+    if isinstance(picture, Figure):
+        picture.draw_without_rendering()  # With axes of equal scale, one pass of the layout can cut labels off.
     if isinstance(picture, Figure) and not any(ax.images for ax in picture.axes):
         buffer = io.BytesIO()
         # Charts have few colours. With a palette they are a third of the size.

@@ -52,12 +52,20 @@ def class_color(name: str) -> str:
     return CLASS_COLORS.get(name, GREY)
 
 
-def figure(*titles: str, size: tuple[float, float] = (9, 4.2), **subplots: Any) -> tuple[Figure, list[Axes]]:
+def figure(
+    *titles: str,
+    size: tuple[float, float] = (9, 4.2),
+    margins: tuple[float, float, float, float] | None = None,
+    **subplots: Any,
+) -> tuple[Figure, list[Axes]]:
     """A row of panels, one for each title: `fig, (left, right) = figure("Before", "After")`.
 
     Pyplot does not know the figure, so it shows only as a cell's last line, and a slider can make hundreds.
+    Fixed `margins` (left, bottom, right and top, from 0 to 1) replace the automatic layout, and halve a redraw's time.
     """
-    fig = Figure(figsize=size, dpi=100, layout="constrained")
+    fig = Figure(figsize=size, dpi=100, layout=None if margins else "constrained")
+    if margins:
+        fig.subplots_adjust(*margins)
     axes = list(fig.subplots(1, len(titles), squeeze=False, **subplots)[0])
     for ax, title in zip(axes, titles, strict=True):
         ax.set_title(title)

@@ -5,7 +5,7 @@ from ._offers_own_car import *  # noqa: F403
 from ._offers_sweeps import *  # noqa: F403
 from .arrays import Array, Transform
 from .boxes import BOX_EDGES, CORNER_SIGNS, Boxes, corners, points_in_boxes, transform_boxes, velocity_by_differences
-from .camera import Projection, field_of_view, project, project_segments, ring_overlaps, viewing_direction
+from .camera import Projection, field_of_view, project, project_segments, ring_overlaps, view_edges, viewing_direction
 from .frames import invert, rigid, transform, transform_directions, transform_points
 from .rotations import (
     heading,

@@ -41,14 +41,20 @@ def viewing_direction(rotation: ArrayLike) -> float:
     return float(np.arctan2(optical_axis[1], optical_axis[0]))
 
 
-def ring_overlaps(directions: ArrayLike, fields_of_view: ArrayLike) -> Array:
+def view_edges(direction: float, intrinsic: ArrayLike, width_px: float) -> Array:
+    """The directions of the image's right and left edge, for a level camera that looks along `direction`. (2,)."""
+    matrix = floats(intrinsic, "The intrinsic matrix", 3, 3)
+    focal, center = matrix[0, 0], matrix[0, 2]
+    return direction + np.arctan(np.array([center - width_px, center]) / focal)
+
+
+def ring_overlaps(edges: ArrayLike) -> Array:
     """The angle that each camera shares, far away, with the next one; negative for a gap. (N,).
 
-    The cameras are listed counter-clockwise, and the first follows the last.
+    `edges` (N, 2) holds the right and the left edge of each view. The cameras are listed counter-clockwise.
     """
-    direction, half = np.asarray(directions), np.asarray(fields_of_view) / 2
-    apart = (np.roll(direction, -1) - direction) % (2 * np.pi)
-    return np.asarray(half + np.roll(half, -1) - apart)
+    right, left = np.asarray(edges).T
+    return (left - np.roll(right, -1) + np.pi) % (2 * np.pi) - np.pi
 
 
 def project_segments(segments_camera: ArrayLike, intrinsic: ArrayLike, near: float = 0.1) -> Array:

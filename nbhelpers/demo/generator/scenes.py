@@ -125,7 +125,7 @@ def _roadworks_street() -> list[Actor]:
         *_roadworks(-47, -6.25),
         _large("truck", RED, Track(-51, 6.25, 180)),
         _large("trailer", BLUE, Track(-30, 6.25, 180)),
-        _cycle("motorcycle", GREEN, Track(-55, -6.3, 20)),
+        _cycle("motorcycle", GREEN, Track(-62, -6.3, 20)),
         *_rack(-52, -9.3, -90),
         _person(2, Track(-56.5, -10.3, 60)),
         _person(4, Track(-55.4, -10.6, 110), "child"),

@@ -116,7 +116,7 @@ def _standing() -> Iterator[tuple[str, Mesh, ArrayLike, float]]:
     for junction in product(STREETS, repeat=2):
         for side, spot in enumerate(_sides(junction, [(STOP_LINE + 1, KERB + 0.7, KERB_HEIGHT)])):
             yield "static.manmade", scenery.give_way_sign(), spot, side * np.pi / 2
-    for spot in _sides((0, 0), [(EXTENT, street + y, 0) for street in STREETS for y in (-16, 0, 16)]):
+    for spot in _sides((0, 0), [(EXTENT + 2, street + y, 0) for street in STREETS for y in (-16, 0, 16)]):
         yield "static.manmade", scenery.building(int(rng.integers(21))), spot, 0  # closes the view down a street
 
 

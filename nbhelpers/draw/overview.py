@@ -1,0 +1,85 @@
+"""A quick view from above on a Pillow image, and the pictures that pair it with the cameras."""
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from ..dataset import LIDAR, Capture, Keyframe, read_lidar
+from ..geometry import BOX_EDGES, Array, Boxes, corners, invert, project_segments, transform_boxes, transform_points
+from . import canvas
+from .cameras import photo, six_cameras
+from .style import GREY, INK, RIGHT, WRONG, class_color
+from .top import EGO_OUTLINE, colors_of, footprints
+
+_MARGIN_LEFT, _MARGIN_BELOW = 48, 36
+
+
+class TopImage:
+    """The ego frame from above, with x to the right and a grid every 10 m. Draw into it, then call `image`."""
+
+    def __init__(self, size_wh: tuple[int, int], x_range: tuple[float, float], y_middle: float = 0) -> None:
+        width, height = size_wh[0] - _MARGIN_LEFT, size_wh[1] - _MARGIN_BELOW
+        self.scale = width / (x_range[1] - x_range[0])
+        self.origin = np.array([-x_range[0] * self.scale, height / 2 + y_middle * self.scale])
+        self.pixels = np.full((height, width, 3), 250, np.uint8)
+        marks = np.arange(-200, 201, 10)
+        u, v = self.to_pixels(np.column_stack([marks, marks])).astype(int).T
+        self.columns = {int(at): mark for at, mark in zip(u, marks, strict=True) if 10 < at < width - 10}
+        self.rows = {int(at): mark for at, mark in zip(v, marks, strict=True) if 6 < at < height - 6}
+        self.pixels[:, list(self.columns)] = self.pixels[list(self.rows)] = 228
+        self.stroke(np.concatenate([EGO_OUTLINE, EGO_OUTLINE[:1]]), INK, 2)
+
+    def to_pixels(self, points_ego: Array) -> Array:
+        return self.origin + points_ego[..., :2] * (self.scale, -self.scale)
+
+    def stroke(self, points_ego: Array, color: str, width: int = 1) -> None:
+        uv = self.to_pixels(points_ego)
+        canvas.lines(self.pixels, np.stack([uv[:-1], uv[1:]], axis=1), color, width)
+
+    def cloud(self, points_ego: Array, color: str = "#8C8C8C") -> None:
+        canvas.dots(self.pixels, self.to_pixels(points_ego), color, size=1)
+
+    def boxes(self, boxes_ego: Boxes, color: str = "") -> None:
+        for outline, name in zip(footprints(boxes_ego), boxes_ego.name, strict=True):
+            self.stroke(outline, color or class_color(name), 2)
+
+    def image(self) -> Image.Image:
+        height, width = self.pixels.shape[:2]
+        sheet = Image.new("RGB", (width + _MARGIN_LEFT, height + _MARGIN_BELOW), "white")
+        sheet.paste(Image.fromarray(self.pixels), (_MARGIN_LEFT, 0))
+        pen, small = ImageDraw.Draw(sheet), canvas.font(11)
+        for at, mark in self.columns.items():
+            pen.text((_MARGIN_LEFT + at, height + 3), str(mark), INK, small, "ma")
+        for at, mark in self.rows.items():
+            pen.text((_MARGIN_LEFT - 4, at), str(mark), INK, small, "rm")
+        pen.text((_MARGIN_LEFT + width / 2, height + 18), "ego x, forward (m)", INK, canvas.font(12), "ma")
+        side = Image.new("RGB", (height, 18), "white")
+        ImageDraw.Draw(side).text((height / 2, 1), "ego y, left (m)", INK, canvas.font(12), "ma")
+        sheet.paste(side.rotate(90, expand=True), (0, 0))
+        return sheet
+
+
+def overview(keyframe: Keyframe, boxes_global: Boxes) -> Image.Image:
+    """The six images and the view from above, with the boxes, and with the LiDAR cloud if its file is there."""
+    cameras = six_cameras(keyframe, boxes_global)
+    top, lidar = TopImage((cameras.width, 370), (-55, 55)), keyframe[LIDAR]
+    if lidar.path.is_file():
+        top.cloud(transform_points(lidar.ego_from_sensor, read_lidar(lidar)[:, :3]))
+    top.boxes(transform_boxes(invert(lidar.global_from_ego), boxes_global))
+    rows = [[cameras], [top.image()], [canvas.legend(colors_of(boxes_global.name), cameras.width)]]
+    return canvas.grid(rows, f"{keyframe.scene}, keyframe {keyframe.index}: {len(boxes_global)} boxes")
+
+
+def true_and_guessed(capture: Capture, true_camera: Boxes, guess_camera: Boxes, title: str) -> Image.Image:
+    """A box of the camera frame and a guess at it, in a close-up of the image and from above."""
+    pixels, top = photo(capture, 1), TopImage((480, 300), (-2, max(20, 1.5 * true_camera.center[0, 2] + 8)))
+    segments = project_segments(corners(true_camera)[:, BOX_EDGES], capture.intrinsic)
+    canvas.lines(pixels, segments, RIGHT, 7)
+    canvas.lines(pixels, project_segments(corners(guess_camera)[:, BOX_EDGES], capture.intrinsic), WRONG, 2)
+    left, up = np.clip(np.nanmean(segments, axis=(0, 1, 2)) - (240, 150), 0, np.subtract(capture.size_wh, (480, 300)))
+    close_up = Image.fromarray(pixels).crop((int(left), int(up), int(left) + 480, int(up) + 300))
+    canvas.label(close_up, f"{capture.channel}, close-up")
+    top.stroke(transform_points(capture.ego_from_sensor, [[0, 0, 0], 3 * true_camera.center[0]]), GREY)
+    top.boxes(transform_boxes(capture.ego_from_sensor, true_camera), RIGHT)
+    top.boxes(transform_boxes(capture.ego_from_sensor, guess_camera), WRONG)
+    key = canvas.legend({"true box": RIGHT, "guess": WRONG, "line of sight": GREY}, 320)
+    return canvas.grid([[close_up, top.image()], [key]], title)
