@@ -1,0 +1,107 @@
+"""Finding the version, the split and the samples that a results file is to be scored on."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..dataset import Dataset, ResultsFile, official_splits, scene_samples, split_samples, splits, versions
+from ..errors import InputError
+from .subsets import Subset, refuse_unknown
+
+
+class Choice(NamedTuple):
+    data: Dataset
+    split: str | None  # None for a part that is chosen without regard to splits
+    samples: list[str]  # in the order in which the devkit lists their boxes, which decides between equal scores
+
+
+def _datasets(root: Dataset | str | Path, version: str | None, split: str | None) -> Iterator[Dataset]:
+    """The versions that come into question. If none does, the first, so that its error is the one shown."""
+    first = root if isinstance(root, Dataset) else Dataset(root, version)
+    names = [] if version or first is root else versions(first.root)[1:]
+    found = False
+    for name in (None, *names):
+        data = Dataset(first.root, name) if name else first
+        if split is None or split in splits(data):
+            found = True
+            yield data
+    if not found:
+        yield first
+
+
+def choose_samples(
+    file: ResultsFile,
+    root: Dataset | str | Path,
+    version: str | None = None,
+    split: str | None = None,
+    subset: Subset | None = None,
+    only_predicted: bool = False,
+) -> Choice:
+    """Find what `file` fits, or say how many samples are missing and extra, and what to do."""
+    listed, subset = set(file.samples), subset or Subset()
+    partial = only_predicted or subset.samples is not None or subset.scenes is not None
+    tried = []
+    for data in _datasets(root, version, split):
+        for name in [split] if split else splits(data):
+            samples = split_samples(data, name)
+            tried.append(Choice(data, name, samples))
+            # For a split of one's own, the devkit passes over extra samples.
+            fits = listed >= set(samples) if split and name not in official_splits() else listed == set(samples)
+            if samples and fits:
+                whole = Choice(data, name, file.samples if name in official_splits() else samples)
+                return _part(file, whole, subset, only_predicted) if partial else whole
+        if partial and not listed.isdisjoint(pool := split_samples(data, split) if split else list(data.sample)):
+            return _part(file, Choice(data, split, pool), subset, only_predicted)
+    if not tried:
+        raise InputError(
+            f"{data.version} has no splits. List the scenes of one in {data.table_path('splits')}, as in "
+            '{"my_split": ["scene-0001"]}, or score the samples that the file has with --only-predicted.'
+        )
+    raise _mismatch(file, max(tried, key=lambda choice: _likeness(listed, set(choice.samples))))
+
+
+def _likeness(first: set[str], second: set[str]) -> float:
+    return len(first & second) / max(len(first | second), 1)
+
+
+def _part(file: ResultsFile, whole: Choice, subset: Subset, only_predicted: bool) -> Choice:
+    data, wanted = whole.data, set(whole.samples)
+    if subset.scenes is not None:
+        refuse_unknown("scene", subset.scenes, (data.scene[data.sample[t].scene_token].name for t in whole.samples))
+        wanted &= set(scene_samples(data, subset.scenes))
+    if subset.samples is not None:
+        refuse_unknown("sample", subset.samples, whole.samples)
+        wanted &= set(subset.samples)
+    if not only_predicted and (missing := wanted - set(file.samples)):
+        raise InputError(
+            f"{file.path} lacks {len(missing):,} of the {len(wanted):,} chosen samples, such as {min(missing)}. "
+            "List a sample without boxes as [], or add --only-predicted."
+        )
+    order = whole.samples if whole.split and whole.split not in official_splits() else file.samples
+    wanted &= set(file.samples)
+    return whole._replace(samples=[token for token in order if token in wanted])
+
+
+def _mismatch(file: ResultsFile, nearest: Choice) -> InputError:
+    data, listed, wanted = nearest.data, set(file.samples), set(nearest.samples)
+    missing, extra = wanted - listed, listed - wanted
+    counts = " and ".join(
+        f"{len(tokens):,} {word}" + (f" (such as {min(tokens)})" if tokens else "")
+        for word, tokens in (("missing", missing), ("extra", extra))
+    )
+    fitting = [name for name in splits(data) if listed and set(split_samples(data, name)) == listed]
+    sizes = {81: "mini_val", 323: "mini_train", 404: "all of mini", 6019: "val", 6008: "test", 28130: "train"}
+    if fitting:
+        advice = f"It fits {fitting[0]}: pass --eval-set {fitting[0]}, or leave that option out."
+    elif listed.isdisjoint(data.sample) or (len(listed) in sizes and not listed <= data.sample.keys()):
+        size = f" That many samples is the size of {sizes[len(listed)]}." if len(listed) in sizes else ""
+        advice = f"The keys of `results` must be sample tokens of this version: check --dataroot and --version.{size}"
+    elif not missing and nearest.split not in official_splits():
+        advice = f"To pass over the extra ones, name the split: --eval-set {nearest.split}."
+    else:
+        mend = ["list each sample without boxes as []"] * bool(missing) + ["remove the extra ones"] * bool(extra)
+        advice = f"For the official score, {' and '.join(mend)}. For an unofficial one, add --only-predicted."
+    return InputError(
+        f"{file.path} has {len(listed):,} samples, and the split {nearest.split} of {data.version} has "
+        f"{len(wanted):,}: {counts}. {advice}"
+    )
