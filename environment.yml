@@ -1,0 +1,37 @@
+# conda env create -f environment.yml && conda activate nbhelpers
+name: nbhelpers
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.10,<3.13
+  - click>=8.1
+  - filelock>=3.13
+  - hypothesis>=6.100
+  - ipywidgets>=8.1
+  - jiter>=0.8
+  - joblib>=1.4
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.8
+  - msgspec>=0.19
+  - nbval>=0.11
+  - numpy>=1.26,<2
+  - pandas>=2
+  - pillow>=10.1
+  - platformdirs>=4
+  - plotly>=6
+  - pyquaternion>=0.9.9
+  - pytest-xdist>=3.6
+  - pytest>=8.3
+  - pyyaml>=6
+  - scipy>=1.11
+  - tomli>=2
+  - tqdm>=4.66
+  - pip
+  # The devkit is not on conda-forge, and it asks for OpenCV under pip's name.
+  - pip:
+      - motmetrics==1.4.0
+      - nuscenes-devkit==1.2.0
+      - opencv-python-headless>=4.9
+      - -e .
+      - -e ./tools/pytest_options

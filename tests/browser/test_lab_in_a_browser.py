@@ -1,0 +1,105 @@
+"""A learner's first minutes, in Chromium: `uv run --group browser pytest -m browser`.
+
+Screenshots go to the folder named by SCREENSHOTS, if it is set.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.browser
+
+OFFLINE = [
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    """The address, with its token, that `nbhelpers lab` prints."""
+    home = tmp_path_factory.mktemp("learner")
+    private = {f"JUPYTER_{name}_DIR": str(home / name) for name in ("CONFIG", "DATA", "RUNTIME")}
+    settings = home / "CONFIG" / "lab" / "user-settings" / "@jupyterlab" / "notebook-extension"
+    settings.mkdir(parents=True)
+    (settings / "tracker.jupyterlab-settings").write_text(json.dumps({"windowingMode": "none"}))  # draws every cell
+    command = [shutil.which("nbhelpers", path=Path(sys.executable).parent), "lab", "--no-browser", "--allow-root"]
+    command += [
+        "--port=18888",
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    with (home / "log").open("w") as log:
+        server = subprocess.Popen(command, cwd=home, env=os.environ | private, stdout=log, stderr=log)
+    try:
+        for _ in range(240):
+            if found := re.search(r"http://127\.0\.0\.1:\d+/\S+token=\w+", (home / "log").read_text()):
+                break
+            time.sleep(0.5)
+        assert found, (home / "log").read_text()
+        yield found[0]
+    finally:
+        server.terminate()
+        server.wait(60)
+
+
+@pytest.fixture
+def page(request):
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=120_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+        page = browser.new_page(viewport={"width": 1400, "height": 1100})
+        page.set_default_timeout(120_000)
+        yield page
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.screenshot(path=Path(folder, f"{request.node.name}.png"))
+
+
+def run_all(page):
+    page.get_by_text("| Idle").wait_for()
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.locator('.lm-Menu-item[data-command="runmenu:run-all"]').click()
+
+
+def test_run_slide_and_answer(page, address):
+    from playwright.sync_api import expect
+
+    page.goto(address)
+    expect(page.get_by_role("heading", name="00 · Start here")).to_be_visible()
+    run_all(page)
+
+    sliding = page.locator(".jp-CodeCell", has_text="def misjudge")
+    before = sliding.locator("img.widget-image").get_attribute("src"), sliding.locator("img.widget-image").screenshot()
+    sliding.locator(".noUi-handle").press("ArrowRight")
+    expect(sliding.locator("img.widget-image")).not_to_have_attribute("src", before[0])
+    assert sliding.locator("img.widget-image").screenshot() != before[1]
+
+    playing = page.locator(".jp-CodeCell", has_text="def show_moment")
+    playing.locator(".widget-play button").first.click()
+    expect(playing.locator(".widget-readout")).not_to_have_text("0")
+
+    exercise = page.locator(".jp-CodeCell", has_text="00.ground_distance")
+    expect(exercise).to_contain_text("Not tried yet")
+    for columns, verdict in ((3, "You counted the height as well"), (2, "Right.")):
+        answer = f"lambda centers, position: np.linalg.norm((centers - position)[:, :{columns}], axis=1)"
+        exercise.locator(".cm-content").first.click()
+        page.keyboard.press("ControlOrMeta+a")
+        page.keyboard.insert_text(f'course.check("00.ground_distance", {answer})')
+        page.keyboard.press("Control+Enter")
+        expect(exercise.locator(".jp-OutputArea")).to_contain_text(verdict)
+    solution = exercise.locator("details code")
+    expect(solution).to_be_hidden()
+    exercise.get_by_text("Solution").click()
+    expect(solution).to_contain_text("def ground_distance")
