@@ -95,7 +95,7 @@ def measure(case: str, folder: Path) -> None:
         return sorted(process(command) for _ in range(repeats))[repeats // 2]
 
     subprocess.run(step(prepare), check=True)
-    theirs, run = process(step(devkit)), ours("results.json")
+    theirs, run = process(step(devkit), TQDM_DISABLE="1"), ours("results.json")
     scores = [json.loads((f / "metrics_summary.json").read_bytes())["nd_score"] for f in (folder, folder / "ours")]
     if abs(scores[0] - scores[1]) > 1e-12:
         raise SystemExit(f"The two evaluators disagree: {scores}")

@@ -3,11 +3,12 @@
 import codecs
 import json
 import re
+import struct
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
+from itertools import starmap
 from pathlib import Path
 from typing import Any, Literal
 
@@ -191,13 +192,13 @@ def _append(
     numbers: dict[str, bytearray], texts: dict[str, list[str]], token: str, rows: list[Any], task: Task
 ) -> None:
     """Add the boxes of one sample to the columns."""
-    for key, vectors in (
-        ("center", [row.translation for row in rows]),
-        ("size", [row.size for row in rows]),
-        ("quat", [row.rotation for row in rows]),
-        ("velocity", [row.velocity for row in rows]),
+    for key, layout, vectors in (
+        ("center", "3d", [row.translation for row in rows]),
+        ("size", "3d", [row.size for row in rows]),
+        ("quat", "4d", [row.rotation for row in rows]),
+        ("velocity", "2d", [row.velocity for row in rows]),
     ):
-        numbers[key] += np.fromiter(chain.from_iterable(vectors), np.float64).data
+        numbers[key] += b"".join(starmap(struct.Struct(layout).pack, vectors))
     numbers["score"] += _numbers([row.score for row in rows], token, f"{task}_score").data
     numbers["points"] += _numbers([row.num_pts for row in rows], token, "num_pts").data
     own, keys, labels = [row.sample_token for row in rows], [token] * len(rows), [row.label for row in rows]

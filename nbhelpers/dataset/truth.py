@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from ..errors import InputError
-from ..geometry import Array, Boxes, rotation_matrix, transform
+from ..geometry import Array, Boxes, rotation_matrix, transform, view_edges, viewing_direction
 from . import rows
 from .annotations import annotation_boxes
 from .names import DETECTION_CLASSES, LIDAR
@@ -104,11 +104,14 @@ def _is_camera(tables: Tables, capture: _Capture) -> bool:
 def _views(tables: Tables, captures: list[_Capture]) -> Array:
     widths = {capture.calibrated_sensor_token: capture.width for capture in captures}
     cameras = [tables.calibrated_sensor[token] for token in widths]
-    intrinsic = np.array([camera.camera_intrinsic for camera in cameras])
-    slope = (np.outer(list(widths.values()), [1, 0]) - intrinsic[:, 0, 2:]) / intrinsic[:, 0, :1]
-    rotation = rotation_matrix([camera.rotation for camera in cameras])
-    edges_ego = rotation[:, :, :1] * slope[:, None, :] + rotation[:, :, 2:]
-    views = np.hstack([[camera.translation[:2] for camera in cameras], np.arctan2(edges_ego[:, 1], edges_ego[:, 0])])
+    views = np.array(
+        [
+            [*camera.translation[:2], *view_edges(viewing_direction(rotation), camera.camera_intrinsic, width)]
+            for camera, rotation, width in zip(
+                cameras, rotation_matrix([c.rotation for c in cameras]), widths.values(), strict=True
+            )
+        ]
+    )
     row_of = {token: row for row, token in enumerate(widths)}
     return views[[row_of[capture.calibrated_sensor_token] for capture in captures]]
 

@@ -29,9 +29,17 @@ def on_recall_grid(recall: Array, values: Array) -> Array:
     return np.interp(RECALL_GRID, recall, values, right=0)
 
 
-def average_precision(precision_on_grid: Array, min_recall: float = 0.1, min_precision: float = 0.1) -> float:
-    """The mean precision above `min_precision`, over the recalls above `min_recall`, scaled to reach 1."""
-    above = precision_on_grid[round(100 * min_recall) + 1 :] - min_precision
+def precision_on_grid(is_hit: Array, truths: int) -> Array:
+    """The precision (101,) of ranked predictions (N,) at each recall of the grid."""
+    if not is_hit.any():
+        return np.zeros(101)
+    precision, recall = precision_recall(is_hit, truths)
+    return on_recall_grid(recall, precision)
+
+
+def average_precision(precision: Array, min_recall: float = 0.1, min_precision: float = 0.1) -> float:
+    """The mean of what `precision` (101,) has above `min_precision`, at recalls above `min_recall`, scaled to 1."""
+    above = precision[round(100 * min_recall) + 1 :] - min_precision
     return float(np.maximum(above, 0).mean() / (1 - min_precision))
 
 

@@ -14,7 +14,7 @@ from ..dataset.results import is_simulated, refuse_nan, row_error, too_many_boxe
 from ..errors import InputError
 from ..geometry import Array, Boxes
 from .config import ERRORS, LEFT_OUT, OFFICIAL, Config
-from .curves import Curve, average_precision, class_curve, class_error
+from .curves import Curve, average_precision, class_curve, class_error, precision_on_grid
 from .filters import Located, locate, outcome_numbers, places
 from .matching import match, rank
 from .notes import notes_on_classes, notes_on_predictions
@@ -45,18 +45,22 @@ class Matching:
     starts: Array  # (C + 1,) where each class begins in `ranked`
     truths: Array  # (C,) the number of ground truths
 
+    def by_class(self, column: Array) -> list[Array]:
+        return np.split(column, self.starts[1:-1])
+
+    def precisions(self, threshold: float) -> list[Array]:
+        """The precision of every class on the recall grid, which is all that AP needs."""
+        return list(map(precision_on_grid, self.by_class(self.partners(threshold) >= 0), self.truths))
+
     def curves(self, threshold: float) -> dict[str, Curve]:
-        """The curves of every class at one matching distance."""
+        """All the curves of every class at one matching distance."""
         partner = self.partners(threshold)
         is_hit = partner >= 0
         with np.errstate(invalid="ignore", over="ignore"):  # A file may hold Infinity.
             errors = pair_errors(self.truth[partner[is_hit]], self.predictions[self.ranked[is_hit]])
-        hit_starts = np.searchsorted(np.flatnonzero(is_hit), self.starts[1:-1])
-        parts = (
-            *(np.split(column, self.starts[1:-1]) for column in (is_hit, self.scores)),
-            np.split(errors, hit_starts),
-        )
-        return dict(zip(self.config.class_range, map(class_curve, *parts, self.truths), strict=True))
+        hit_errors = np.split(errors, np.searchsorted(np.flatnonzero(is_hit), self.starts[1:-1]))
+        curves = map(class_curve, self.by_class(is_hit), self.by_class(self.scores), hit_errors, self.truths)
+        return dict(zip(self.config.class_range, curves, strict=True))
 
     def partners(self, threshold: float) -> Array:
         if threshold not in self.config.dist_ths:
@@ -76,10 +80,15 @@ class Evaluation(ScoreTable):
 
     config: Config  # its classes are those that were scored
     label_aps: Array  # (C, T) the AP of each class at each matching distance
-    curves: dict[tuple[str, float], Curve]  # by class and matching distance
     matching: Matching
     seconds: float  # spent on matching and curves
     meta: Any = None  # of the results file
+
+    @cached_property
+    def curves(self) -> dict[tuple[str, float], Curve]:
+        """By class and matching distance: `result.curves["car", 2.0].precision`."""
+        at = {threshold: self.matching.curves(threshold) for threshold in self.config.dist_ths}
+        return {(name, threshold): at[threshold][name] for name in self.classes for threshold in at}
 
     def matches(
         self,
@@ -135,7 +144,7 @@ def evaluate_boxes(truth: Boxes, predictions: Boxes, config: Config = OFFICIAL) 
         for boxes in (truth, predictions)
     )
     _check(predicted, EVERYTHING.known_names(config), config)
-    rows = [np.flatnonzero((side.label >= 0) & np.isfinite(side.boxes.center[:, 0])) for side in (true, predicted)]
+    rows = [np.flatnonzero(side.label >= 0) for side in (true, predicted)]
     return _score(true, rows[0], predicted, rows[1], config, ["no filters", *_changed_settings(config)], ())
 
 
@@ -162,9 +171,8 @@ def _match(true: Located, true_rows: Array, predicted: Located, rows: Array, con
     by_class = [rows[label == number] for number in range(classes)]
     ranked = np.concatenate([part[rank(predicted.boxes.score[part])] for part in by_class])
     # Samples do not affect each other. Matching goes faster with each one's predictions side by side.
-    by_sample = np.argsort(
-        predicted.sample[ranked].astype(np.min_scalar_type(-2 - predicted.sample.max(initial=0))), kind="stable"
-    )
+    narrow = np.min_scalar_type(-2 - predicted.sample.max(initial=0))  # numpy sorts short integers much faster
+    by_sample = np.argsort(predicted.sample[ranked].astype(narrow), kind="stable")
     local = ranked[by_sample]
     groups = [side.sample[at] * classes + side.label[at] for side, at in ((predicted, local), (true, true_rows))]
     taken = match(predicted.boxes.center.take(local, axis=0), true.boxes.center[true_rows], config.dist_ths, *groups)
@@ -187,17 +195,16 @@ def _score(
     start, classes = time.perf_counter(), tuple(config.class_range)
     matching = _match(true, true_rows, predicted, rows, config)
     _refuse_flat_boxes(matching)
-    at = {threshold: matching.curves(threshold) for threshold in config.dist_ths}
-    curves = {(name, threshold): at[threshold][name] for name in classes for threshold in at}
-    _refuse_negative_scores(matching, curves)
-    aps = [average_precision(curve.precision, config.min_recall, config.min_precision) for curve in curves.values()]
-    label_aps = np.reshape(aps, (len(classes), -1))
+    _refuse_negative_scores(matching)
+    precisions = zip(*map(matching.precisions, dict.fromkeys(config.dist_ths)), strict=True)
+    cuts = config.min_recall, config.min_precision
+    label_aps = np.array([[average_precision(precision, *cuts) for precision in row] for row in precisions])
     errors = [
         [
             np.nan if error in LEFT_OUT.get(name, ()) else class_error(column, curve.confidence, config.min_recall)
             for error, column in zip(ERRORS, curve.errors.T, strict=True)
         ]
-        for name, curve in at[config.dist_th_tp].items()
+        for name, curve in matching.curves(config.dist_th_tp).items()
     ]
     return Evaluation(
         classes=classes,
@@ -209,7 +216,6 @@ def _score(
         mean_ap_weight=config.mean_ap_weight,
         config=config,
         label_aps=label_aps,
-        curves=curves,
         matching=matching,
         seconds=time.perf_counter() - start,
     )
@@ -228,10 +234,10 @@ def _refuse_flat_boxes(m: Matching) -> None:
             raise InputError(f"{box} has the `size` {m.truth.size_wlh[row].tolist()}. Make all three above 0.")
 
 
-def _refuse_negative_scores(m: Matching, curves: dict[tuple[str, float], Curve]) -> None:
+def _refuse_negative_scores(m: Matching) -> None:
     """A confidence of 0 marks the end of a curve. The devkit fails if that is a step up, and so does this."""
     odd = m.ranked[(m.scores < 0) | np.isinf(m.scores)]
-    for (name, _), curve in curves.items() if len(odd) else ():
+    for name, curve in [item for limit in m.config.dist_ths if len(odd) for item in m.curves(limit).items()]:
         if not (curve.confidence[:-1] >= curve.confidence[1:]).all():
             for row in np.sort(odd[m.predictions.name[odd] == name])[:1]:
                 score = m.predictions.score[row]

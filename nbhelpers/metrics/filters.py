@@ -8,8 +8,9 @@ import numpy as np
 
 from ..dataset import GroundTruth
 from ..dataset.results import row_error
-from ..geometry import Array, Boxes, points_in_boxes
+from ..geometry import Array, Boxes, rotation_matrix
 from .config import OFFICIAL
+from .matching import nearby_in_x
 
 OUTCOMES = ("kept", "not evaluated", "out of range", "no points", "in a rack")
 RACK = "static_object.bicycle_rack"
@@ -52,16 +53,11 @@ def outcome_numbers(located: Located, truth: GroundTruth, class_range: Mapping[s
 def _in_racks(located: Located, cycles: Array, truth: GroundTruth) -> Array:
     """Which boxes are among the rows `cycles` and have their centre in a rack of their own sample. (N,)."""
     racks = truth.boxes[truth.boxes.name == RACK]
-    cycles = cycles[np.argsort(located.sample[cycles], kind="stable")]
-    rack_sample = places(racks.sample, truth.samples)
-    starts, stops = np.searchsorted(located.sample[cycles], [rack_sample, rack_sample + 1])
-    reach = np.linalg.norm(racks.size_wlh, axis=1)
+    centers, reach = located.boxes.center[cycles], np.linalg.norm(racks.size_wlh, axis=1).max(initial=0) / 2
+    cycle, rack = nearby_in_x(centers, racks.center, reach, located.sample[cycles], places(racks.sample, truth.samples))
+    center_rack = np.einsum("nij,ni->nj", rotation_matrix(racks.quat_wxyz)[rack], centers[cycle] - racks.center[rack])
     inside = np.zeros(len(located.boxes), dtype=bool)
-    for rack in np.flatnonzero(stops > starts):
-        rows = cycles[starts[rack] : stops[rack]]
-        centers = located.boxes.center[rows]
-        if (np.abs(centers - racks.center[rack]).max(axis=1) < reach[rack]).any():
-            inside[rows] |= points_in_boxes(centers, racks[rack])[0]
+    inside[cycles[cycle[(np.abs(center_rack) <= racks.size_wlh[rack][:, [1, 0, 2]] / 2).all(axis=1)]]] = True
     return inside
 
 

@@ -34,18 +34,23 @@ def match(
     return np.array([_greedy(pairs[:, distance < limit], len(predicted), len(truth)) for limit in thresholds])
 
 
+def nearby_in_x(points: Array, others: Array, reach: float, group: ArrayLike, other_group: ArrayLike) -> Array:
+    """The rows of all pairs of a point and another of its group whose x differs by `reach` at most. (2, M)."""
+    # Complex numbers sort by their real part first. So the others of one group that are near in x form a run.
+    keys = np.asarray(other_group) + 1j * others[:, 0]
+    by_key = np.argsort(keys)
+    own_keys, margin = np.asarray(group) + 1j * points[:, 0], 1j * (reach + 1e-6)
+    first, stop = (np.searchsorted(keys[by_key], own_keys + shift) for shift in (-margin, margin))
+    count = stop - first
+    rows = np.repeat(np.arange(len(points)), count)
+    return np.array([rows, by_key[np.arange(len(rows)) + np.repeat(stop - np.cumsum(count), count)]])
+
+
 def _near_pairs(
     predicted: Array, truth: Array, reach: float, predicted_group: ArrayLike, truth_group: ArrayLike
 ) -> tuple[Array, Array]:
     """The pairs (2, M) of one group that are within `reach`, and their distances, in the order of preference."""
-    # Complex numbers sort by their real part first. So the ground truths of one group that are near in x form a run.
-    keys = np.asarray(truth_group) + 1j * truth[:, 0]
-    by_key = np.argsort(keys)
-    own_keys, margin = np.asarray(predicted_group) + 1j * predicted[:, 0], 1j * (reach + 1e-6)
-    first, stop = (np.searchsorted(keys[by_key], own_keys + shift) for shift in (-margin, margin))
-    count = stop - first
-    p = np.repeat(np.arange(len(predicted)), count)
-    g = by_key[np.arange(len(p)) + np.repeat(stop - np.cumsum(count), count)]
+    p, g = nearby_in_x(predicted, truth, reach, predicted_group, truth_group)
     dx, dy = predicted[p, 0] - truth[g, 0], predicted[p, 1] - truth[g, 1]
     distance = np.sqrt(dx * dx + dy * dy)  # np.hypot would round differently from the devkit
     near = np.flatnonzero(distance < reach)
