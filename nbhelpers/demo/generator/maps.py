@@ -1,4 +1,4 @@
-"""The map of the town."""
+"""The raster map of the town."""
 
 from pathlib import Path
 
@@ -9,7 +9,8 @@ from . import town
 from .mesh import rectangle
 from .schema import MAP_FILE
 
-_SIDE_PX, _PX_PER_METRE = 5600, 10
+SIDE_M, _PX_PER_METRE = 560, 10
+_SIDE_PX = SIDE_M * _PX_PER_METRE
 
 
 def write_raster_map(root: Path) -> None:

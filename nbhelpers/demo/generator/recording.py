@@ -8,6 +8,7 @@ import numpy as np
 
 from ...dataset import CHANNELS, trusted_returns
 from ...geometry import Array, Boxes, invert, points_in_boxes, transform_boxes
+from .labels import write_labels
 from .painter import photograph
 from .rig import IMAGE_SIZE, Shot, modality, rig, shots
 from .scenes import scenes
@@ -28,10 +29,12 @@ def _count_points(shot: Shot, points_sensor: Array, boxes_global: Boxes) -> Arra
     return points_in_boxes(points_sensor, boxes).sum(axis=1)
 
 
-def _capture(shot: Shot, boxes_global: Boxes) -> tuple[bytes, dict[str, Array]]:
+def _capture(root: Path, shot: Shot, boxes_global: Boxes) -> tuple[bytes, dict[str, Array]]:
     world, actors = shot.scene.world(shot.time), len(shot.scene.actors)
     if modality(shot.channel) == "lidar":
-        cloud = scan_lidar(shot, world)
+        cloud, things, hit = scan_lidar(shot, world)
+        if shot.is_key_frame:
+            write_labels(root, shot, things, hit, world.things[:actors])
         return cloud.tobytes(), {"lidar_points": _count_points(shot, cloud[:, :3], boxes_global)}
     if modality(shot.channel) == "radar":
         returns = scan_radar(shot, world)
@@ -55,7 +58,7 @@ def record_keyframe(root: Path, scene_number: int, keyframe: int) -> Counts:
     boxes = Boxes.concatenate([actor.boxes(np.array([keyframe / 2])) for actor in scene.actors])
     counts = {name: np.zeros(len(boxes), dtype=int) for name in Counts._fields}
     for shot in (shot for channel in CHANNELS for shot in shots(scene, channel) if shot.keyframe == keyframe):
-        content, measured = _capture(shot, boxes)
+        content, measured = _capture(root, shot, boxes)
         (root / shot.filename).parent.mkdir(parents=True, exist_ok=True)
         (root / shot.filename).write_bytes(content)
         for name, values in measured.items():

@@ -1,5 +1,6 @@
 """The sensors of the car that recorded scene-0061, and when each of them fires."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cache
 
@@ -11,6 +12,7 @@ from ...dataset import read_json
 from ...geometry import Array, Transform, transform
 from .scenes import Scene
 
+VERSION = "v1.0-demo"
 IMAGE_SIZE = (1600, 900)
 KEYFRAME_US, LIDAR_US = 500_000, 50_000
 _CAMERA_TICKS = (0, 2, 4, 5, 7, 9)  # A camera fires on 6 of every 10 turns of the LiDAR, which makes 12 Hz.
@@ -32,6 +34,10 @@ class Mount(msgspec.Struct, frozen=True):
 @cache
 def rig() -> dict[str, Mount]:
     return read_json(shipped.DATA / "rig.json", dict[str, Mount])
+
+
+def token(*names: object) -> str:
+    return hashlib.blake2b(repr(names).encode(), digest_size=16).hexdigest()
 
 
 def modality(channel: str) -> str:
@@ -59,6 +65,10 @@ class Shot:
     @property
     def timestamp_us(self) -> int:
         return self.scene.start_us + self.offset_us
+
+    @property
+    def token(self) -> str:
+        return token(self.channel, self.timestamp_us)
 
     @property
     def filename(self) -> str:

@@ -1,6 +1,5 @@
-"""The 13 tables of the demo."""
+"""The 13 tables of the demo, and the two that list its point labels."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,12 +8,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ...dataset import ATTRIBUTES, CHANNELS, CLASS_OF_CATEGORY, TABLES
+from ...dataset import ATTRIBUTES, CHANNELS, CLASS_OF_CATEGORY, LIDAR, POINT_LABELS, TABLES
+from .labels import LABEL_FILES, label_file
 from .recording import Counts
-from .rig import IMAGE_SIZE, KEYFRAME_US, log_name, modality, rig, shots
+from .rig import IMAGE_SIZE, KEYFRAME_US, log_name, modality, rig, shots, token
 from .scenes import Scene
 
-VERSION = "v1.0-demo"
 LOCATION = "boston-seaport"  # The town is made up, but the devkit's map reader takes only the four real names.
 MAP_FILE = "maps/demo-town.png"
 _LABELLING_RANGE = 60
@@ -23,19 +22,17 @@ _VISIBLE_SHARES = (0, 40, 60, 80, 100)
 Rows = Iterator[tuple[str, dict[str, Any]]]  # the name of a table, and a row for it
 
 
-def token(*names: object) -> str:
-    return hashlib.blake2b(repr(names).encode(), digest_size=16).hexdigest()
-
-
 def _links(tokens: Sequence[str]) -> list[dict[str, str]]:
     padded = ["", *tokens, ""]
     return [{"token": own, "prev": padded[i], "next": padded[i + 2]} for i, own in enumerate(tokens)]
 
 
-def _fixed_rows(scenes: Sequence[Scene]) -> Rows:
-    for table, names in (("category", CLASS_OF_CATEGORY), ("attribute", ATTRIBUTES)):
-        for name in names:
-            yield table, {"token": token(name), "name": name, "description": name.replace(".", ", ").replace("_", " ")}
+def _fixed_rows(scenes: Sequence[Scene], point_labels: bool) -> Rows:
+    for table, names in (("category", POINT_LABELS if point_labels else CLASS_OF_CATEGORY), ("attribute", ATTRIBUTES)):
+        for index, name in enumerate(names):
+            words = name.replace(".", ", ").replace("_", " ")
+            row: dict[str, Any] = {"token": token(name), "name": name, "description": words}
+            yield table, (row | {"index": index} if names is POINT_LABELS else row)
     for level in range(1, 5):
         low, high = _VISIBLE_SHARES[level - 1 : level + 1]
         yield "visibility", {"token": str(level), "level": f"v{low}-{high}", "description": f"{low} to {high} % shows"}
@@ -74,7 +71,7 @@ def _sensor_rows(scene: Scene, samples: list[str], channel: str) -> Rows:
     yield "calibrated_sensor", row
     captures = shots(scene, channel)
     quats, positions = scene.ego_pose([shot.time for shot in captures])
-    chain = _links([token(channel, shot.timestamp_us) for shot in captures])
+    chain = _links([shot.token for shot in captures])
     for shot, links, quat, position in zip(captures, chain, quats.tolist(), positions.tolist(), strict=True):
         yield (
             "ego_pose",
@@ -133,23 +130,32 @@ def _label_rows(scene: Scene, samples: list[str], counts: Counts) -> Rows:
             yield "sample_annotation", row
 
 
-def _all_rows(scenes: Sequence[Scene], counts: Iterable[Counts]) -> Rows:
-    yield from _fixed_rows(scenes)
+def _point_label_rows(scene: Scene) -> Rows:
+    for shot in shots(scene, LIDAR):
+        for kind in LABEL_FILES if shot.is_key_frame else ():
+            yield kind, {"token": shot.token, "sample_data_token": shot.token, "filename": label_file(shot, kind)}
+
+
+def _all_rows(scenes: Sequence[Scene], counts: Iterable[Counts], point_labels: bool) -> Rows:
+    yield from _fixed_rows(scenes, point_labels)
     for scene, scene_counts in zip(scenes, counts, strict=True):
         samples = [token(scene.name, "sample", index) for index in range(scene.keyframes)]
         yield from _scene_rows(scene, samples)
         for channel in CHANNELS:
             yield from _sensor_rows(scene, samples, channel)
         yield from _label_rows(scene, samples, scene_counts)
+        if point_labels:
+            yield from _point_label_rows(scene)
 
 
-def write_schema(folder: Path, scenes: Sequence[Scene], counts: Iterable[Counts]) -> None:
+def write_schema(folder: Path, scenes: Sequence[Scene], counts: Iterable[Counts], point_labels: bool = False) -> None:
     """Write the tables a row at a time, so that millions of rows need no memory, and `splits.json`."""
     folder.mkdir(parents=True)
+    tables = (*TABLES, *LABEL_FILES) if point_labels else TABLES
     with ExitStack() as stack:
-        files = {name: stack.enter_context((folder / f"{name}.json").open("wb")) for name in TABLES}
-        lead = dict.fromkeys(TABLES, b"[\n")
-        for table, row in _all_rows(scenes, counts):
+        files = {name: stack.enter_context((folder / f"{name}.json").open("wb")) for name in tables}
+        lead = dict.fromkeys(tables, b"[\n")
+        for table, row in _all_rows(scenes, counts, point_labels):
             files[table].write(lead[table] + msgspec.json.encode(row))
             lead[table] = b",\n"
         for file in files.values():

@@ -26,18 +26,23 @@ def within(world: World, eye: Array, reach: float) -> list[Thing]:
     return world.ground + [world.things[index] for index in np.flatnonzero(distance < reach + 12)]
 
 
-def scan_lidar(shot: Shot, world: World) -> Array:
-    """One turn, as if taken in an instant, with 1 cm of noise in range. Rows of x, y, z, intensity and ring."""
+def scan_lidar(shot: Shot, world: World) -> tuple[Array, list[Thing], Array]:
+    """One turn, as if taken in an instant, with 1 cm of noise in range.
+
+    Returns rows of x, y, z, intensity and ring; the things within reach; and the place among them of each row's thing.
+    """
     # Like the real one it starts on the left, turns clockwise, and fires its rings from the lowest up.
     azimuth = np.repeat(np.pi - (np.arange(_FIRINGS) + 0.5) * 2 * np.pi / _FIRINGS, _RINGS)
     ring = np.tile(np.arange(_RINGS), _FIRINGS)
     elevation = np.radians(-30.67 + ring * 4 / 3)
     beams = np.stack([np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)], 1)
     pose, rng = shot.global_from_sensor, np.random.default_rng(shot.timestamp_us)
-    distance, _, brightness = cast(within(world, pose[:3, 3], LIDAR_REACH), pose[:3, 3], beams @ pose[:3, :3].T)
+    things = within(world, pose[:3, 3], LIDAR_REACH)
+    distance, hit, brightness = cast(things, pose[:3, 3], beams @ pose[:3, :3].T)
     points = beams * (distance + rng.normal(0, 0.01, len(ring)))[:, None]
     intensity = np.rint(90 * (brightness / 255) ** 2 * rng.uniform(0.85, 1.15, len(ring)))
-    return np.column_stack([points, intensity, ring])[distance < LIDAR_REACH].astype("<f4")
+    echoes = distance < LIDAR_REACH
+    return np.column_stack([points, intensity, ring])[echoes].astype("<f4"), things, hit[echoes]
 
 
 def scan_radar(shot: Shot, world: World) -> Array:

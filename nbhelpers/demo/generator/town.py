@@ -44,7 +44,7 @@ def block_outline(center: tuple[float, float]) -> Array:
     return np.pad(np.sign(around) * (PITCH / 2 - KERB - 3.97) + 4 * around + center, ((0, 0), (0, 1)))
 
 
-def _sides(center: tuple[float, ...], points: Any) -> Array:
+def on_four_sides(center: tuple[float, ...], points: Any) -> Array:
     """Repeat points (..., 3) on all four sides of a block or a junction, by turning them about its centre."""
     return np.concatenate([np.asarray(points) @ turn(side * np.pi / 2).T + (*center, 0) for side in range(4)])
 
@@ -71,7 +71,7 @@ def _road() -> Mesh:
     layers = ((ruts, (100, 101, 106)), (cycle_lanes, (98, 124, 112)), (drains, (72, 72, 76)))
     for marks, color in (*layers, ([*white, *arrow], (232, 232, 226)), (yellow, (232, 190, 60))):
         for junction in product((-EXTENT, *STREETS, EXTENT), repeat=2):
-            shape.paint(_sides(junction, marks), color)
+            shape.paint(on_four_sides(junction, marks), color)
     return shape.mesh()
 
 
@@ -83,7 +83,7 @@ def _pavements() -> Mesh:
         outline = block_outline(center)
         shape.loft([outline, outline + (0, 0, KERB_HEIGHT)], (205, 203, 196))
         shape.paint((outline - (*center, 0)) * (1 - 0.25 / edge) + (*center, KERB_HEIGHT), (176, 170, 160))
-        shape.paint(_sides(center, joints), (150, 145, 136))
+        shape.paint(on_four_sides(center, joints), (150, 145, 136))
     return shape.mesh()
 
 
@@ -107,16 +107,16 @@ def _standing() -> Iterator[tuple[str, Mesh, ArrayLike, float]]:
                 spot = np.add(center, (x, y)) + rng.uniform(-5, 5, 2)
                 yield "static.vegetation", scenery.tree(int(rng.integers(6))), (*spot, 0.16), rng.uniform(0, 6)
         else:
-            for spot in _sides(center, [(x, 24, 0) for x in (-24, -8, 8)]):
+            for spot in on_four_sides(center, [(x, 24, 0) for x in (-24, -8, 8)]):
                 yield "static.manmade", scenery.building(int(rng.integers(21))), spot, 0
-        for spot in _sides(center, [(x, edge - TREES, KERB_HEIGHT) for x in (-21, 0, 21)]):
+        for spot in on_four_sides(center, [(x, edge - TREES, KERB_HEIGHT) for x in (-21, 0, 21)]):
             yield "static.vegetation", scenery.tree(int(rng.integers(6))), spot, rng.integers(4) * np.pi / 2
-        for spot in _sides(center, [(x, edge - KERB - 0.6, KERB_HEIGHT) for x in (-13, 13)]):
+        for spot in on_four_sides(center, [(x, edge - KERB - 0.6, KERB_HEIGHT) for x in (-13, 13)]):
             yield "static.manmade", scenery.street_lamp(), spot, 0
     for junction in product(STREETS, repeat=2):
-        for side, spot in enumerate(_sides(junction, [(STOP_LINE + 1, KERB + 0.7, KERB_HEIGHT)])):
+        for side, spot in enumerate(on_four_sides(junction, [(STOP_LINE + 1, KERB + 0.7, KERB_HEIGHT)])):
             yield "static.manmade", scenery.give_way_sign(), spot, side * np.pi / 2
-    for spot in _sides((0, 0), [(EXTENT + 2, street + y, 0) for street in STREETS for y in (-16, 0, 16)]):
+    for spot in on_four_sides((0, 0), [(EXTENT + 2, street + y, 0) for street in STREETS for y in (-16, 0, 16)]):
         yield "static.manmade", scenery.building(int(rng.integers(21))), spot, 0  # closes the view down a street
 
 

@@ -11,8 +11,10 @@ from ...dataset import CAN_MESSAGES
 from .can import write_can
 from .maps import write_raster_map
 from .recording import Counts, record_keyframe
+from .rig import VERSION
 from .scenes import Scene, scenes
-from .schema import VERSION, write_schema
+from .schema import write_schema
+from .vector_map import write_vector_map
 
 
 def write_everything(root: Path) -> None:
@@ -25,8 +27,10 @@ def write_everything(root: Path) -> None:
     for scene in scenes():
         write_can(root, scene, CAN_MESSAGES)
     write_raster_map(root)
+    write_vector_map(root)
     by_scene = [[counts[number, k] for k in range(scene.keyframes)] for number, scene in enumerate(scenes())]
-    write_schema(root / VERSION, scenes(), [Counts(*np.swapaxes(np.array(block), 0, 1)) for block in by_scene])
+    scene_counts = [Counts(*np.swapaxes(np.array(block), 0, 1)) for block in by_scene]
+    write_schema(root / VERSION, scenes(), scene_counts, point_labels=True)
 
 
 def _guessed_counts(scene: Scene) -> Counts:
