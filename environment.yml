@@ -20,10 +20,13 @@ dependencies:
   - pillow>=10.1
   - platformdirs>=4
   - plotly>=6
+  - psutil>=5.9
   - pyquaternion>=0.9.9
   - pytest-xdist>=3.6
   - pytest>=8.3
   - pyyaml>=6
+  - remotezip>=0.12
+  - requests>=2.31
   - scipy>=1.11
   - tomli>=2
   - tqdm>=4.66

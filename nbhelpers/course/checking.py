@@ -9,13 +9,13 @@ from IPython.display import display
 
 from ..errors import InputError
 from . import exercises
-from .judging import Exercise, Function, Verdict, judge
+from .judging import Exercise, Function, judge
 from .source import runnable_source
 
 _HEADLINES = {"not tried": "✏️ **Not tried yet.**", "right": "✅ **Right.**", "wrong": "❌ **Not right yet.**"}
 
-# The latest verdict on each exercise in this kernel.
-verdicts: dict[str, Verdict] = {}
+# The function last handed in for each exercise, which grading judges again.
+attempts: dict[str, Function] = {}
 
 
 @cache
@@ -42,7 +42,8 @@ def check(name: str, attempt: Function) -> None:
     if name not in known:
         raise InputError(f"There is no exercise {name!r}. Its lesson has: {', '.join(known) or 'none'}.")
     exercise = known[name]
-    verdict = verdicts[name] = judge(exercise, attempt)
+    attempts[name] = attempt
+    verdict = judge(exercise, attempt)
     parts = [f"{_HEADLINES[verdict.status]} {verdict.message}"]
     if verdict.evidence:
         parts.append(f"<pre>{html.escape(verdict.evidence)}</pre>")

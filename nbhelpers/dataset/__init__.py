@@ -13,6 +13,6 @@ from .database import Dataset
 from .files import parse_lidar, read_image, read_lidar, read_radar, trusted_returns
 from .names import ATTRIBUTES, CAMERAS, CAN_MESSAGES, CHANNELS, CLASS_OF_CATEGORY, DETECTION_CLASSES, LIDAR, RADARS
 from .needs import Need, find_keyframe, lesson_needs, needed_files
-from .roots import nearest_root, versions
+from .roots import nearest_root, real_detections, versions
 from .splits import official_splits, split_scenes, splits
 from .tables import TABLES, Table, chain, read_json

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from ..errors import InputError
-from .tables import TABLES
+from .tables import TABLES, Tables
 
 # These have no rows in the test version, which comes without labels.
 _MAY_BE_EMPTY = {"sample_annotation", "instance", "attribute", "category", "visibility", "map"}
@@ -70,3 +70,9 @@ def nearest_root(start: Path) -> Path | None:
     candidates = (folder / "data" / "nuscenes" for folder in (start, *start.parents))
     # A dead link counts, so that an unplugged disk is an error and not a quiet change of data.
     return next((root for root in candidates if os.path.lexists(root)), None)
+
+
+def real_detections(tables: Tables) -> dict[str, Path]:
+    """The results files for mini_val that `nbhelpers fetch detections` put in the data root, by detector."""
+    paths = sorted((tables.root / "detections").glob("*.json")) if tables.version == "v1.0-mini" else []
+    return {path.stem.removesuffix("_val"): path for path in paths}

@@ -1,0 +1,81 @@
+"""The class bundle: a data root cut down to what the lessons read, as one zip."""
+
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from ..dataset import TABLES, Dataset, find_keyframe, lesson_needs, needed_files, read_json, real_detections
+from ..dataset.fetching.archives import TERMS
+from ..errors import InputError
+from ..saving import whole_file
+
+LIMIT_MB = 50
+_NOTICE = "A class bundle for the nbhelpers course: the tables of {version}, and only the files that the lessons read."
+
+
+@dataclass(frozen=True)
+class Bundle:
+    path: Path
+    files: int
+    lacking: dict[str, list[str]]  # by archive, the lessons with a section that will use the demo
+
+    def __str__(self) -> str:
+        lines = [f"{self.path}: {self.files} files, {self.path.stat().st_size / 1e6:.1f} MB."]
+        lines += [
+            f"Parts of lessons {', '.join(lessons)} will use the demo, since the data root lacks files of `{archive}`."
+            for archive, lessons in self.lacking.items()
+        ]
+        return "\n".join([*lines, f"Students install it with: nbhelpers fetch {self.path.name}"])
+
+
+def _lesson_files(data: Dataset) -> tuple[set[Path], dict[str, list[str]]]:
+    files: set[Path] = set()
+    lacking: dict[str, list[str]] = {}
+    for number, sections in lesson_needs().items():
+        for need in sections.values():
+            if keyframe := find_keyframe(data, need):
+                files.update(needed_files(data, need, keyframe) or ())
+            elif number not in lacking.setdefault(need.archive, []):
+                lacking[need.archive].append(number)
+    return files, lacking
+
+
+def pack(out: str | Path, root: str | Path) -> Bundle:
+    """Write the class bundle of the data root `root` to `out`. It is an ordinary zip of a data root."""
+    out, data = Path(out), Dataset(root)
+    tables = [data.table_path(name) for name in TABLES]
+    if out.suffix.lower() != ".zip":
+        raise InputError(f"A bundle is a zip file, so its name should end in .zip, unlike {out}.")
+    if sum(path.stat().st_size for path in tables) > 10 * LIMIT_MB * 1e6:
+        raise InputError(f"The tables of {data.version} alone are too large for {LIMIT_MB} MB. Pack v1.0-mini instead.")
+    files, lacking = _lesson_files(data)
+    files.update(tables, real_detections(data).values(), (data.root / row.filename for row in data.map.values()))
+    files.update(path for path in (data.table_path("splits"), data.root / "LICENSE") if path.is_file())
+    # The CAN bus may lie beside the data root. In a bundle it is inside.
+    members = {f"can_bus/{path.name}" if path.parent.name == "can_bus" else _member(path, data): path for path in files}
+    written = {"BUNDLE.txt": f"{_NOTICE.format(version=data.version)}\n\n{TERMS}\n".encode()}
+    for labels in ("lidarseg", "panoptic"):  # The devkit insists on one file for each row of these tables.
+        rows = read_json(data.table_path(labels)) if data.table_path(labels).is_file() else []
+        members.pop(f"{data.version}/{labels}.json", None)
+        if kept := [row for row in rows if row["filename"] in members]:
+            written[f"{data.version}/{labels}.json"] = msgspec.json.encode(kept)
+    with whole_file(out) as file:
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            for name, content in written.items():
+                archive.writestr(name, content)
+            for name, path in sorted(members.items()):
+                archive.write(path, name)
+        if file.tell() > LIMIT_MB * 1e6:
+            raise InputError(
+                f"The bundle would take {file.tell() / 1e6:.0f} MB, over its limit of {LIMIT_MB} MB. "
+                f"Move large files out of {data.root / 'detections'}, or pack a data root with fewer expansions."
+            )
+    return Bundle(out, len(members) + len(written), lacking)
+
+
+def _member(path: Path, data: Dataset) -> str:
+    if ".." in path.parts[len(data.root.parts) :] or not path.is_relative_to(data.root):
+        raise InputError(f"The tables name {path}, which is outside the data root. A bundle holds only what is inside.")
+    return path.relative_to(data.root).as_posix()

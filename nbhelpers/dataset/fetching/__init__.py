@@ -1,0 +1,4 @@
+"""Getting real data: official archives by name, and any archive by path or address."""
+
+from .archives import ARCHIVES, Archive
+from .installing import fetch

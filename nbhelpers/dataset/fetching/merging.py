@@ -1,0 +1,47 @@
+"""Moving unpacked files into a data root without losing any that were there."""
+
+import filecmp
+import itertools
+import shutil
+from pathlib import Path
+
+from ...errors import InputError
+from ..tables import read_json
+
+# The point labels bring a longer category table, and a class bundle lists only a few labels. Whatever the order of
+# the downloads, the devkit needs the longest of each.
+_LONGEST_STAYS = {"category.json", "lidarseg.json", "panoptic.json"}
+
+
+def merge(unpacked: Path, root: Path) -> list[Path]:
+    """Move everything from `unpacked` into `root`. Returns the files that gave way, which are now in `replaced/`."""
+    if not root.exists():
+        unpacked.rename(root)
+        return []
+    replaced: list[Path] = []
+    # The tables go last, so that an interrupted merge does not look like a data root.
+    for entry in sorted(unpacked.iterdir(), key=lambda entry: entry.name.startswith("v1.")):
+        _move(entry, root / entry.name, root / "replaced" / entry.name, replaced)
+    return replaced
+
+
+def _move(new: Path, target: Path, keep: Path, replaced: list[Path]) -> None:
+    if new.is_dir() and target.is_dir():
+        for entry in sorted(new.iterdir()):
+            _move(entry, target / entry.name, keep / entry.name, replaced)
+        return
+    if target.exists():
+        if filecmp.cmp(new, target, shallow=False) or (new.name in _LONGEST_STAYS and _rows(target) > _rows(new)):
+            return
+        names = itertools.chain([keep], (keep.with_name(f"{keep.name}.{n}") for n in itertools.count(2)))
+        keep = next(name for name in names if not name.exists())
+        keep.parent.mkdir(parents=True, exist_ok=True)
+        replaced.append(Path(shutil.move(target, keep)))
+    shutil.move(new, target)
+
+
+def _rows(table: Path) -> int:
+    try:
+        return len(read_json(table))
+    except InputError:  # A damaged table gives way.
+        return -1

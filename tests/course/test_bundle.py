@@ -1,0 +1,38 @@
+import shutil
+import zipfile
+
+import pytest
+
+from nbhelpers import course, dataset
+from nbhelpers.course import bundle
+from nbhelpers.dataset.fetching import fetch
+from nbhelpers.errors import InputError
+
+
+def found(data):
+    needs = [need for sections in dataset.lesson_needs().values() for need in sections.values()]
+    return [getattr(dataset.find_keyframe(data, need), "token", None) for need in needs]
+
+
+def test_a_bundle_gives_every_lesson_the_same_data_and_the_devkit_loads_it(data, tmp_path):
+    packed = bundle.pack(tmp_path / "class.zip", data.root)
+    fetch([str(packed.path)], tmp_path / "student", lambda offer: True)
+    copy = dataset.Dataset(tmp_path / "student")
+    assert packed.path.stat().st_size <= 50e6
+    assert found(copy) == found(data)
+    assert bool(packed.lacking) == (None in found(data))
+    assert len(course.devkit(copy).sample) == len(data.sample)
+    assert "CC BY-NC-SA" in (copy.root / "BUNDLE.txt").read_text(encoding="utf-8")
+    assert ("LICENSE" in zipfile.ZipFile(packed.path).namelist()) == (data.root / "LICENSE").exists()
+
+
+def test_a_bundle_over_the_limit_is_refused_and_the_old_one_stays(demo_data, tmp_path, monkeypatch):
+    for folder in ("v1.0-demo", "maps"):
+        shutil.copytree(demo_data.root / folder, tmp_path / "root" / folder)
+    (tmp_path / "class.zip").write_text("old")
+    for limit, words in ((0.001, "tables of v1.0-demo alone"), (0.2, "over its limit")):
+        monkeypatch.setattr(bundle, "LIMIT_MB", limit)
+        with pytest.raises(InputError, match=words):
+            bundle.pack(tmp_path / "class.zip", tmp_path / "root")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["class.zip", "root"]
+    assert (tmp_path / "class.zip").read_text() == "old"
