@@ -1,12 +1,13 @@
 """What each section of each lesson reads, as data (`data/needs/NN.json`), and where a data root has it."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 
 from .. import shipped
 from .can import can_path
-from .captures import Keyframe
+from .captures import Capture, Keyframe
 from .database import Dataset
 from .tables import read_json
 
@@ -21,6 +22,10 @@ class Need(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     keyframes: int = 1  # the length of the run
     sweeps_before: int = 0  # further captures of each channel, before and after the run's first keyframe
     sweeps_after: int = 0
+    optional_channels: tuple[str, ...] = ()  # whose files of the run's first keyframe are read where they exist
+    optional_sweeps_before: int = 0  # how far to look for `present_sweeps` of each of `channels`
+    optional_sweeps_after: int = 0
+    min_optional: int = 0  # how many of all those optional files must exist
     can: tuple[str, ...] = ()  # CAN messages of the scene
     paths: tuple[str, ...] = ()  # other files; {version}, {location}, {map} and {lidar} (a token) are filled in
     visibility: bool = False  # the annotations must have a visibility level
@@ -31,8 +36,21 @@ def lesson_needs() -> dict[str, dict[str, Need]]:
     return {path.stem: read_json(path, dict[str, Need]) for path in sorted((shipped.DATA / "needs").glob("*.json"))}
 
 
+def present_sweeps(data: Dataset, capture: Capture, count: int, link: str = "prev") -> list[Capture]:
+    """Of the `count` captures before ("prev") or after ("next") this one, the sweeps whose files exist."""
+    return [sweep for sweep in data.neighbours(capture, count, link) if not sweep.is_key_frame and sweep.path.is_file()]
+
+
+def present_captures(keyframe: Keyframe, channels: Iterable[str]) -> list[Capture]:
+    """The keyframe's captures of those `channels` whose files exist."""
+    return [keyframe[name] for name in channels if name in keyframe.captures and keyframe[name].path.is_file()]
+
+
 def needed_files(data: Dataset, need: Need, first: Keyframe) -> list[Path] | None:
-    """The files that meet `need` from the keyframe `first` on, or None if the tables do not list enough."""
+    """The files that meet `need` from the keyframe `first` on, with the optional ones that exist.
+
+    None if the tables do not list enough, or if too few optional files exist.
+    """
     if first.index + need.keyframes > len(data.samples(first.scene)):
         return None
     run = [first, *(data.keyframe(first.scene, first.index + step) for step in range(1, need.keyframes))]
@@ -45,7 +63,18 @@ def needed_files(data: Dataset, need: Need, first: Keyframe) -> list[Path] | Non
             if len(sweeps) < count:
                 return None
             captures += sweeps
-    return [capture.path for capture in captures] + _scene_files(data, need, first)
+    optional = _optional_captures(data, need, first)
+    if len(optional) < need.min_optional:
+        return None
+    return list(dict.fromkeys(capture.path for capture in captures + optional)) + _scene_files(data, need, first)
+
+
+def _optional_captures(data: Dataset, need: Need, first: Keyframe) -> list[Capture]:
+    captures = present_captures(first, need.optional_channels)
+    for channel in need.channels:
+        captures += present_sweeps(data, first[channel], need.optional_sweeps_before, "prev")
+        captures += present_sweeps(data, first[channel], need.optional_sweeps_after, "next")
+    return captures
 
 
 def _scene_files(data: Dataset, need: Need, first: Keyframe) -> list[Path]:

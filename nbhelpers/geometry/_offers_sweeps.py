@@ -1,5 +1,6 @@
 """Names that the package offers."""
 
+from .clouds import clear_of_car, radial_speed, range_image, spherical
 from .conventions import (
     CONVENTIONS,
     box_rows,
@@ -11,3 +12,4 @@ from .conventions import (
     swap_version,
     yaw_prime,
 )
+from .rectangles import image_boxes

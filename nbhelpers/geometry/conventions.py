@@ -40,7 +40,7 @@ def euler_yaw(rotation: ArrayLike) -> Array:
 
 def swap_version(rows: ArrayLike) -> Array:
     """Turn rows (N, 7 or more) of mmdetection3d 0.x into rows of 1.x, or the other way round."""
-    swapped = _copy(rows)
+    swapped = copy_of_rows(rows)
     swapped[:, [3, 4]] = swapped[:, [4, 3]]
     swapped[:, 6] = yaw_prime(swapped[:, 6])
     return swapped
@@ -66,7 +66,7 @@ def box_rows(boxes: Boxes, convention: str) -> Array:
 def boxes_from_rows(rows: ArrayLike, convention: str) -> Boxes:
     """Read rows (N, 7) as upright boxes in the rows' own frame. Rows (N, 9) of mmdetection3d end in vx and vy."""
     if _known(convention) == "kitti":
-        height, width, length, x, y, z, rotation_y = floats(_copy(rows), "KITTI rows", 7).T
+        height, width, length, x, y, z, rotation_y = floats(copy_of_rows(rows), "KITTI rows", 7).T
         about_y = quaternion_from_yaw(rotation_y)[:, [0, 1, 3, 2]]
         center, size_wlh = np.column_stack([x, y - height / 2, z]), np.column_stack([width, length, height])
         return Boxes(center, size_wlh, quaternion_product(about_y, _UPRIGHT_IN_CAMERA))
@@ -81,7 +81,7 @@ def convert_rows(rows: ArrayLike, source: str, target: str, camera_from_lidar: A
     Among mmdetection3d's conventions, further columns such as vx and vy are kept. To or from "kitti" the frame
     changes, which needs `camera_from_lidar` (4, 4), and the tilt between the two frames is lost.
     """
-    converted = _copy(rows)
+    converted = copy_of_rows(rows)
     if _known(source) == _known(target):
         return converted
     if "kitti" in (source, target):
@@ -107,7 +107,8 @@ def _known(convention: str) -> str:
     return convention
 
 
-def _copy(rows: ArrayLike) -> Array:
+def copy_of_rows(rows: ArrayLike) -> Array:
+    """A float64 copy of `rows`, or an error if they are not (N, 7) or wider."""
     array = np.array(rows, dtype=np.float64)
     if array.shape == (0,):
         return array.reshape(0, 7)

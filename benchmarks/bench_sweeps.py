@@ -1,0 +1,73 @@
+"""Accumulating sweeps, and converting boxes, beside the devkit."""
+
+import numpy as np
+from measuring import median_ms, options, report_ratio
+from nuscenes.scripts.export_2d_annotations_as_json import post_process_coords
+from nuscenes.utils.data_classes import Box, LidarPointCloud, RadarPointCloud
+from nuscenes.utils.geometry_utils import view_points
+from pyquaternion import Quaternion
+
+from nbhelpers import course, dataset, geometry
+
+PAST = dataset.Need("ten sweeps", channels=("LIDAR_TOP",), sweeps_before=9)
+RADAR_PAST = dataset.Need("five sweeps of each radar", channels=dataset.RADARS, sweeps_before=4)
+
+
+def compare_lidar(data, keyframe):
+    nusc = course.devkit(data)
+    sample = nusc.get("sample", keyframe.token)
+
+    def ours():
+        lidar = data.capture(sample["data"]["LIDAR_TOP"])
+        return dataset.accumulate_lidar([lidar, *data.neighbours(lidar, 9)])
+
+    def theirs():
+        return LidarPointCloud.from_file_multisweep(nusc, sample, "LIDAR_TOP", "LIDAR_TOP", 10)[0].points.T
+
+    assert np.allclose(ours()[:, :4], theirs(), atol=1e-4)
+    report_ratio(f"Ten LiDAR sweeps of {data.version}, from their files", median_ms(ours), median_ms(theirs), "ms", 2)
+
+
+def compare_radar(data, keyframe):
+    nusc = course.devkit(data)
+    sample = nusc.get("sample", keyframe.token)
+
+    def ours():
+        radars = [keyframe[channel] for channel in dataset.RADARS]
+        captures = [capture for radar in radars for capture in (radar, *data.neighbours(radar, 4))]
+        return dataset.accumulate_radar(captures, keyframe["LIDAR_TOP"]).position
+
+    def theirs():
+        clouds = [RadarPointCloud.from_file_multisweep(nusc, sample, c, "LIDAR_TOP", 5, 0)[0] for c in dataset.RADARS]
+        return np.hstack([cloud.points[:3] for cloud in clouds]).T
+
+    assert np.allclose(ours(), theirs())
+    report_ratio(f"Five sweeps of five radars of {data.version}", median_ms(ours), median_ms(theirs), "ms", 2)
+
+
+def compare_boxes(data):
+    keyframe = data.keyframe(next(iter(data.scene.values())).name)
+    camera = keyframe["CAM_FRONT"]
+    boxes = geometry.transform_boxes(camera.sensor_from_global, data.boxes(keyframe))
+    boxes = boxes[(geometry.corners(boxes)[..., 2] > 0).all(axis=1)]
+    their_boxes = list(map(Box, boxes.center, boxes.size_wlh, map(Quaternion, boxes.quat_wxyz)))
+
+    def their_rectangles():
+        return [post_process_coords(view_points(b.corners(), camera.intrinsic, True).T[:, :2]) for b in their_boxes]
+
+    def their_rows():
+        return [[*box.center, *box.wlh, -box.orientation.yaw_pitch_roll[0] - np.pi / 2] for box in their_boxes]
+
+    ours = median_ms(lambda: geometry.image_boxes(boxes, camera.intrinsic, camera.size_wh))
+    report_ratio(f"2D boxes of {len(boxes)} boxes of {data.version}", ours, median_ms(their_rectangles), "ms", 2)
+    ours = median_ms(lambda: geometry.box_rows(boxes, "info_0x"))
+    report_ratio(f"Info rows of {len(boxes)} boxes of {data.version}", ours, median_ms(their_rows), "ms", 1)
+
+
+if __name__ == "__main__":
+    args = options(__doc__)
+    for data in [course.demo_data(), *([dataset.Dataset(args.dataroot)] if args.dataroot else [])]:
+        for need, compare in ((PAST, compare_lidar), (RADAR_PAST, compare_radar)):
+            if keyframe := dataset.find_keyframe(data, need):
+                compare(data, keyframe)
+        compare_boxes(data)

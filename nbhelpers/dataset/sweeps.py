@@ -1,0 +1,74 @@
+"""Several LiDAR or radar captures, brought into the frame of one."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import InputError
+from ..geometry import Array, clear_of_car, transform_directions, transform_points
+from .captures import Capture
+from .files import read_lidar, read_radar
+
+
+class RadarCloud(NamedTuple):
+    """Radar returns in one frame, a row for each."""
+
+    position: Array  # (N, 3)
+    velocity: Array  # (N, 3): the compensated velocity, which is only the part along each radar's own ray
+    rcs: Array  # (N,)
+    lag: Array  # (N,) seconds before the reference
+    channel: Array  # (N,)
+
+
+def _reference(captures: Sequence[Capture], reference: Capture | None) -> Capture:
+    if not captures:
+        raise InputError("There are no captures to accumulate. Pass at least one, as in [lidar, *sweeps].")
+    return reference or captures[0]
+
+
+def accumulate_lidar(captures: Sequence[Capture], reference: Capture | None = None, min_distance: float = 1.0) -> Array:
+    """All the captures' points as rows of x, y, z, intensity and lag, in the frame of `reference`. (N, 5) float32.
+
+    `reference` is the first capture unless given. The lag is in seconds before it, so negative for later sweeps.
+    Points within `min_distance` of their sensor along both x and y are dropped.
+    """
+    reference = _reference(captures, reference)
+    reference_from_global = reference.sensor_from_global
+    clouds = [cloud.compress(clear_of_car(cloud, min_distance), axis=0) for cloud in map(read_lidar, captures)]
+    merged = np.empty((sum(map(len, clouds)), 5), np.float32)
+    parts = np.split(merged, np.cumsum([len(cloud) for cloud in clouds[:-1]], dtype=int))
+    for capture, cloud, part in zip(captures, clouds, parts, strict=True):
+        # With 1 in place of the ring, a single product rotates, translates, copies the intensity and writes the lag.
+        cloud[:, 4] = 1
+        matrix = np.eye(5, dtype=np.float32)
+        matrix[:3, [0, 1, 2, 4]] = (reference_from_global @ capture.global_from_sensor)[:3]
+        matrix[4, 4] = (reference.timestamp_us - capture.timestamp_us) / 1e6
+        np.matmul(cloud, matrix.T, out=part)
+    return merged
+
+
+def accumulate_radar(
+    captures: Sequence[Capture], reference: Capture | None = None, filtered: bool = True
+) -> RadarCloud:
+    """The returns of any radars at any times in the frame of `reference`, the first capture unless given.
+
+    Velocities turn with the positions, which the devkit's do not.
+    """
+    reference = _reference(captures, reference)
+    parts = []
+    for capture in captures:
+        returns = read_radar(capture, filtered)
+        reference_from_radar = reference.sensor_from_global @ capture.global_from_sensor
+        position = np.column_stack([returns["x"], returns["y"], returns["z"]])
+        velocity = np.column_stack([returns["vx_comp"], returns["vy_comp"], np.zeros(len(returns))])
+        parts.append(
+            RadarCloud(
+                transform_points(reference_from_radar, position),
+                transform_directions(reference_from_radar, velocity),
+                returns["rcs"],
+                np.full(len(returns), (reference.timestamp_us - capture.timestamp_us) / 1e6),
+                np.full(len(returns), capture.channel),
+            )
+        )
+    return RadarCloud(*map(np.concatenate, zip(*parts, strict=True)))
