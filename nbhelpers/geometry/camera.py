@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Array, floats
+from .frames import rigid, transform_directions
 
 
 class Projection(NamedTuple):
@@ -28,6 +29,23 @@ def project(
         u, v = uv[..., 0], uv[..., 1]
         visible &= (u > 0) & (u < size_wh[0]) & (v > 0) & (v < size_wh[1])
     return Projection(uv, depth, visible)
+
+
+def back_project(uv: ArrayLike, depth: ArrayLike, intrinsic: ArrayLike) -> Array:
+    """The points (..., 3) of the camera frame that pixels (..., 2) show, given their depths (...) or one for all."""
+    pixels = np.insert(floats(uv, "Pixels", 2), 2, 1, axis=-1)
+    if np.shape(depth) not in ((), pixels.shape[:-1]):
+        raise ValueError(f"Give one depth for each pixel, in shape {pixels.shape[:-1]}, not {np.shape(depth)}.")
+    rays = pixels @ np.linalg.inv(floats(intrinsic, "The intrinsic matrix", 3, 3)).T  # each has depth 1
+    return rays * np.asarray(depth)[..., None]
+
+
+def ground_points(uv: ArrayLike, intrinsic: ArrayLike, ego_from_camera: ArrayLike) -> Array:
+    """Where the rays of pixels (..., 2) meet the plane z = 0 of the ego frame; NaN if they never do. (..., 3)."""
+    pinhole = rigid(ego_from_camera)[:3, 3]
+    rays = transform_directions(ego_from_camera, back_project(uv, 1.0, intrinsic))
+    depth = -pinhole[2] / np.where(rays[..., 2] * pinhole[2] < 0, rays[..., 2], np.nan)
+    return pinhole + depth[..., None] * rays
 
 
 def field_of_view(focal_px: float, width_px: float) -> float:

@@ -70,6 +70,28 @@ def quaternion_from_yaw(yaw: ArrayLike) -> Array:
     return np.stack([np.cos(half), zero, zero, np.sin(half)], axis=-1)
 
 
+def quaternion_from_axis_angle(axis: ArrayLike, angle: ArrayLike) -> Array:
+    """Right-handed turns by `angle` (...) about `axis` (..., 3), which may have any length, as quaternions (..., 4)."""
+    axis, half = floats(axis, "An axis", 3), np.asarray(angle)[..., None] / 2
+    length = np.linalg.norm(axis, axis=-1, keepdims=True)
+    if not length.all():
+        raise ValueError("An axis of zero length has no direction. For no turn at all, use any axis and the angle 0.")
+    xyz = np.sin(half) * axis / length
+    return np.insert(xyz, 0, np.cos(half[..., 0]), axis=-1)
+
+
+def angle_between(first_wxyz: ArrayLike, second_wxyz: ArrayLike) -> Array:
+    """The smallest turn, from 0 to π, that takes one rotation (..., 4) to the other. (...)."""
+    cosine = np.sum(unit_quaternion(first_wxyz) * unit_quaternion(second_wxyz), axis=-1)
+    return 2 * np.arccos(np.minimum(np.abs(cosine), 1))  # q and −q are one rotation, and rounding can exceed 1
+
+
+def tilt(rotation: ArrayLike) -> Array:
+    """The angle by which rotations (..., 3, 3) lean their z axis away from the frame's. (...)."""
+    z_axis = floats(rotation, "A rotation matrix", 3, 3)[..., 2]
+    return np.arctan2(np.hypot(z_axis[..., 0], z_axis[..., 1]), z_axis[..., 2])
+
+
 def heading(rotation: ArrayLike) -> Array:
     """Where rotations (..., 3, 3) point their x axis, seen from above: an angle from +x towards +y. (...)."""
     matrix = floats(rotation, "A rotation matrix", 3, 3)
