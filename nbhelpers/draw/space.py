@@ -57,7 +57,8 @@ class View3D:
         for name, color, segments in self._strokes():
             apart = np.insert(segments, 2, np.nan, axis=1)  # NaN lifts the pen
             line = {"color": color, "width": 7 if color in AXIS_COLORS else 3}
-            traces.append(trace(apart, name=name, mode="lines", line=line, hoverinfo="name"))
+            owners = np.repeat(list(self.frames), 3) if color in AXIS_COLORS else name
+            traces.append(trace(apart, name=name, mode="lines", line=line, hovertext=owners, hoverinfo="text+name"))
         origins, dot = np.array([frame[:3, 3] for frame in self.frames.values()]), {"size": 3, "color": INK}
         traces.append(trace(origins, name="origins", mode="markers", marker=dot, hovertext=list(self.frames)))
         buttons = [{"label": name, "method": "relayout", "args": [{"scene": _scene(name)}]} for name in _VIEWS]
@@ -115,7 +116,7 @@ def _scene(view: str) -> dict[str, Any]:
         },
         "aspectmode": "manual",
         "aspectratio": dict(zip("xyz", (2 * sides / sides.max()).tolist(), strict=True)),
-        "camera": {"eye": dict(zip("xyz", (2.1 * _EYE).tolist(), strict=True)), "center": {"z": -0.2}},
+        "camera": {"eye": dict(zip("xyz", (2.4 * _EYE).tolist(), strict=True)), "center": {"z": -0.2}},
     }
 
 

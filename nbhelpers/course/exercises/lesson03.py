@@ -80,6 +80,11 @@ def _not_translated(matrix: Transform, points: Array) -> Array:
     return transform_directions(matrix, points)
 
 
+def _rows_times_matrix(matrix: Transform, points: Array) -> Array:
+    """The extra 1 is right, but points in rows need the transposed matrix: `rows @ target_from_source.T`."""
+    return points @ matrix[:3, :3]
+
+
 def _still_homogeneous(matrix: Transform, points: Array) -> Array:
     """The numbers are right, but the extra 1 is still there. Return only the first three columns."""
     return np.insert(transform_points(matrix, points), 3, 1, axis=1)
@@ -157,7 +162,7 @@ EXERCISES = [
         cases=[(_SHIFT, _POINTS), (LIDAR, _POINTS), (CAMERA, np.array([[0.0, 0, 10], [1, 2, 3], [-4, 0, 5]]))],
         hint="R is `target_from_source[:3, :3]` and t is `target_from_source[:3, 3]`. "
         "`R @ points.T` turns every point, and leaves them in columns.",
-        mistakes=[_not_transposed, _translated_first, _not_translated, _still_homogeneous],
+        mistakes=[_not_transposed, _translated_first, _not_translated, _rows_times_matrix, _still_homogeneous],
     ),
     Exercise(
         invert,

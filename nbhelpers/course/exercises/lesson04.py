@@ -27,6 +27,12 @@ def _mirrored_pixel(points: Array, intrinsic: Array, size_wh: Size) -> Projectio
     return project(points, intrinsic, size_wh)._replace(uv=_mirrored(points, intrinsic, size_wh).uv)
 
 
+def _nan_outside(points: Array, intrinsic: Array, size_wh: Size) -> Projection:
+    """A point that only misses the image should keep its pixel, since a line to it may still cross the image."""
+    uv, depth, visible = project(points, intrinsic, size_wh)
+    return Projection(np.where(visible[:, None], uv, np.nan), depth, visible)
+
+
 def _range_for_depth(points: Array, intrinsic: Array, size_wh: Size) -> Projection:
     """You returned the distance from the pinhole. Depth is the z coordinate alone."""
     return project(points, intrinsic, size_wh)._replace(depth=np.linalg.norm(points, axis=1))
@@ -138,7 +144,15 @@ EXERCISES = [
         ],
         hint="`scaled = points_camera @ intrinsic.T` has the depth in its last column. Divide the other two by "
         "`np.where(depth > 0, depth, np.nan)[:, None]`. Join the tests of u and v with `&`; NaN fails them all.",
-        mistakes=[_mirrored, _mirrored_pixel, _range_for_depth, _height_first, _no_borders, _k_not_transposed],
+        mistakes=[
+            _mirrored,
+            _mirrored_pixel,
+            _nan_outside,
+            _range_for_depth,
+            _height_first,
+            _no_borders,
+            _k_not_transposed,
+        ],
     ),
     Exercise(
         camera_from_lidar,
