@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import click
@@ -47,6 +48,8 @@ def command(
     members = {text.partition("=")[0]: text.split("=")[-1].split("+") for text in _names(classes) or ()}
     subset = metrics.Subset(scenes=_names(scenes), classes=members, distance=distance, sector_deg=sector, camera=camera)
     config = metrics.read_config(config_path) if config_path else metrics.OFFICIAL
+    if sys.stderr.isatty():
+        click.echo("Reading the results and the tables ...", err=True)
     result = metrics.evaluate_file(results, dataroot, version, eval_set, config, subset, only_predicted)
     click.echo(result)
     if output_dir:

@@ -75,7 +75,7 @@ def refuse_nan(boxes: Boxes, task: Task = "detection") -> None:
             raise row_error(boxes, np.argwhere(np.isnan(column))[0, 0], field, "holds NaN")
 
 
-def too_many_boxes(sample: str, count: int, limit: int) -> InputError:
+def too_many_boxes(sample: str, count: int, limit: float) -> InputError:
     return InputError(f"Sample {sample} has {count} boxes, and the limit is {limit}. Keep those that score highest.")
 
 
@@ -144,7 +144,7 @@ class ResultsFile:
         self,
         samples: Iterable[str] | None = None,
         classes: Iterable[str] = DETECTION_CLASSES,
-        max_boxes: int = 500,
+        max_boxes: float = 500,
         task: Task = "detection",
     ) -> Results:
         """The boxes of `samples`, in that order; by default, of all. A track's id goes into `instance`."""
@@ -157,7 +157,7 @@ class ResultsFile:
         simulated = isinstance(self.meta, dict) and self.meta.get(SIMULATED)
         return Results(boxes.replace(token=SIMULATED) if simulated else boxes, tokens, self.meta, own_sample)
 
-    def _boxes(self, tokens: list[str], classes: tuple[str, ...], max_boxes: int, task: Task) -> tuple[Boxes, Array]:
+    def _boxes(self, tokens: list[str], classes: tuple[str, ...], max_boxes: float, task: Task) -> tuple[Boxes, Array]:
         decode = msgspec.json.Decoder(list[_box_type(task, classes)]).decode  # type: ignore[misc]
         numbers: dict[str, bytearray] = defaultdict(bytearray)
         texts: dict[str, list[str]] = defaultdict(list)
@@ -237,7 +237,7 @@ def _explain(token: str, message: str, classes: tuple[str, ...]) -> InputError:
 
 
 def read_results(
-    path: str | Path, classes: Iterable[str] = DETECTION_CLASSES, max_boxes: int = 500, task: Task = "detection"
+    path: str | Path, classes: Iterable[str] = DETECTION_CLASSES, max_boxes: float = 500, task: Task = "detection"
 ) -> Results:
     """Read a whole results file, or say which sample, box and field is wrong."""
     return ResultsFile(path).read(None, classes, max_boxes, task)

@@ -11,7 +11,7 @@ from ..geometry import Array, Boxes, rotation_matrix, transform, view_edges, vie
 from . import rows
 from .annotations import annotation_boxes
 from .names import DETECTION_CLASSES, LIDAR
-from .splits import split_scenes
+from .splits import split_scenes, splits
 from .tables import Table, Tables, read_json
 
 
@@ -53,6 +53,13 @@ def scene_samples(tables: Tables, scenes: Iterable[str]) -> list[str]:
 def split_samples(tables: Tables, split: str) -> list[str]:
     """The tokens of a split's samples, in table order."""
     return scene_samples(tables, split_scenes(tables, split))
+
+
+def validation_samples(tables: Tables, scenes: int = 2) -> list[str]:
+    """The samples of the first few validation scenes, which on mini is all of mini_val. Other scenes fill in."""
+    validation = {name for split, names in splits(tables).items() if split.endswith("val") for name in names}
+    names = sorted((scene.name for scene in tables.scene.values()), key=lambda name: (name not in validation, name))
+    return scene_samples(tables, names[:scenes])
 
 
 def ground_truth(tables: Tables, samples: str | Iterable[str]) -> GroundTruth:

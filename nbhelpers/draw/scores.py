@@ -19,7 +19,7 @@ from .cameras import CAMERA_LAYOUT, box_edges, photo
 from .style import GREY, INK, RIGHT, WRONG, figure
 from .top import top_axes, top_boxes, top_ego
 
-MATCH_COLORS = {"found ground truth": GREY, "missed ground truth": "#E6B800", "false alarm": WRONG, "hit": RIGHT}
+MATCH_COLORS = {"object found": GREY, "miss": "#E6B800", "false alarm": WRONG, "hit": RIGHT}
 _LINE_COLORS = ("#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9")
 _UNITS = ("m", "1 − IoU", "rad", "m/s", "1 − accuracy")
 

@@ -8,6 +8,7 @@ from .curves import (
     class_error,
     error_curve,
     on_recall_grid,
+    precision_on_grid,
     precision_recall,
     running_mean,
 )

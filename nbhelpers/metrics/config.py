@@ -29,7 +29,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     dist_th_tp: Number = 2.0  # the errors come from the matches at this one
     min_recall: Number = 0.1
     min_precision: Number = 0.1
-    max_boxes_per_sample: int = 500
+    max_boxes_per_sample: Number = 500
     mean_ap_weight: Number = 5
 
     def __post_init__(self) -> None:

@@ -90,6 +90,12 @@ class Evaluation(ScoreTable):
         at = {threshold: self.matching.curves(threshold) for threshold in self.config.dist_ths}
         return {(name, threshold): at[threshold][name] for name in self.classes for threshold in at}
 
+    def is_hit(self, name: str, threshold: float | None = None) -> Array:
+        """Whether each prediction of a class that takes part is a hit, best first. By default at 2 m."""
+        refuse_unknown("class", [name], self.classes)
+        partner = self.matching.partners(self.config.dist_th_tp if threshold is None else threshold)
+        return self.matching.by_class(partner >= 0)[self.classes.index(name)]
+
     def matches(
         self,
         threshold: float | None = None,

@@ -115,6 +115,7 @@ def test_matches_by_distance_and_score():
         return [part.center[:, 0].tolist() for part in result.matches(**which)]
 
     assert xs() == [[0.1, 11.5], [0, 10], [30], [20]]
+    assert result.is_hit("car").tolist() == [True, False, True]
     assert xs(threshold=1) == [[0.1], [0], [30, 11.5], [10, 20]]
     assert xs(min_score=0.6) == [[0.1], [0], [30], [10, 20]]
     assert xs(name="bus") == xs(sample="other") == [[], [], [], []]

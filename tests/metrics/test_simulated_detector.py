@@ -88,3 +88,15 @@ def test_pictures_of_the_matches(demo_data, truth, predictions):
         return (pixels[..., 0] < 60).sum()  # The paled photographs have no pixel this dark.
 
     assert blue() > blue(min_score=2) + 500
+
+
+def test_the_bars_add_up_to_nds():
+    table, _ = metrics.published_table("petr")
+    _, (ax,) = draw.figure("")
+    draw.nds_bars(ax, {"PETR": table})
+    assert sum(bar.get_width() for bar in ax.patches) == pytest.approx(table.nds)
+
+
+def test_validation_samples_are_the_small_validation_split(data):
+    split = {"v1.0-demo": "demo_val", "v1.0-mini": "mini_val"}[data.version]
+    assert dataset.validation_samples(data) == dataset.split_samples(data, split)
