@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from nuscenes.eval.common.utils import center_distance, scale_iou, yaw_diff
+from nuscenes.eval.detection.data_classes import DetectionBox
 from nuscenes.utils.data_classes import Box
 from nuscenes.utils.kitti import KittiDB
 from pyquaternion import Quaternion
@@ -127,3 +129,19 @@ def test_the_real_0x_info_file_equals_our_rows(mini, reference):
     for info in infos:
         rows = box_rows(lidar_boxes(mini, keyframes[info["token"]]), "info_0x")
         assert_allclose(rows, info["gt_boxes"], atol=1e-9, rtol=0)
+
+
+def test_boxes_lean_in_the_lidar_frame_and_rows_drop_the_lean(data):
+    boxes = lidar_boxes(data, data.keyframe(next(iter(data.scene.values())).name))
+    upright = boxes_from_rows(box_rows(boxes, "info_0x"), "info_0x")
+    assert np.degrees(geometry.tilt(geometry.rotation_matrix(boxes.quat_wxyz))).min() > 1
+    assert_allclose(geometry.rotation_matrix(upright.quat_wxyz)[:, 2, 2], 1)
+
+
+def test_mixed_versions_leave_the_centre_and_spoil_size_and_heading():
+    car = Boxes([[3, 20, -1]], (1.95, 4.6, 1.7), geometry.quaternion_from_yaw(np.pi / 2))
+    pair = [
+        DetectionBox(translation=box.center[0], size=box.size_wlh[0], rotation=box.quat_wxyz[0])
+        for box in (car, boxes_from_rows(box_rows(car, "info_0x"), "info_1x"))
+    ]
+    assert_allclose([center_distance(*pair), 1 - scale_iou(*pair), yaw_diff(*pair)], [0, 0.731, 1.571], atol=1e-3)
