@@ -41,3 +41,12 @@ def segmentation_classes(labels: ArrayLike) -> Array:
     """Turn the labels of a lidarseg file (N,), 0 to 31, into the benchmark's classes, 0 to 16."""
     advice = "For a panoptic file, pass `labels // 1000`."
     return _CLASS_OF_LABEL[checked_labels(labels, "Point labels", 0, len(POINT_LABELS) - 1, advice)]
+
+
+def panoptic_classes(labels: ArrayLike) -> Array:
+    """Turn the labels of a panoptic file (N,), 1000 · label + instance, into 1000 · class + instance."""
+    advice = "They are 1000 · label + instance."
+    label, instance = np.divmod(
+        checked_labels(labels, "Panoptic labels", 0, 1000 * len(POINT_LABELS) - 1, advice), 1000
+    )
+    return 1000 * _CLASS_OF_LABEL[label] + instance

@@ -1,0 +1,65 @@
+"""The prediction benchmark: minADE, minFDE and the miss rate of each agent's k most probable futures."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from ..geometry import Array
+
+MAX_MODES = 25
+
+
+class PredictionScore(NamedTuple):
+    """Means over the agents."""
+
+    min_ade: float  # metres
+    min_fde: float  # metres
+    miss_rate: float
+
+
+def min_ade(distances: Array) -> Array:
+    """The smallest mean distance of any mode. Distances (..., modes, steps) give (...)."""
+    return distances.mean(axis=-1).min(axis=-1)
+
+
+def min_fde(distances: Array) -> Array:
+    """The smallest final distance of any mode, which need not be the mode of `min_ade`."""
+    return distances[..., -1].min(axis=-1)
+
+
+def is_miss(distances: Array) -> Array:
+    """Whether every mode is 2 m or more off at some step. Distances (..., modes, steps) give (...)."""
+    return (distances.max(axis=-1) >= 2).all(axis=-1)
+
+
+def evaluate(futures: ArrayLike, modes: ArrayLike, probabilities: ArrayLike, k: int) -> PredictionScore:
+    """Score `modes` (N, M, T, 2) with their `probabilities` (N, M) against the true `futures` (N, T, 2).
+
+    Only the `k` most probable modes count, or all if there are fewer. Of two equally probable, the later goes first.
+    """
+    futures, modes, probabilities = _checked(futures, modes, probabilities)
+    if not isinstance(k, int | np.integer) or k < 1:
+        raise InputError(f"`k` is a number of modes, so it must be a whole number from 1, not {k!r}.")
+    best = np.argsort(probabilities, axis=1, kind="stable")[:, ::-1][:, :k]
+    distances = np.linalg.norm(modes[np.arange(len(modes))[:, None], best] - futures[:, None], axis=-1)
+    return PredictionScore(*(float(metric(distances).mean()) for metric in (min_ade, min_fde, is_miss)))
+
+
+def _checked(*given: ArrayLike) -> list[Array]:
+    wanted = "For N agents, M modes and T steps, pass futures (N, T, 2), modes (N, M, T, 2) and probabilities (N, M)."
+    try:
+        futures, modes, probabilities = arrays = [np.asarray(values, dtype=np.float64) for values in given]
+    except (ValueError, TypeError):
+        raise InputError(f"The forecasts are not arrays of numbers, or differ in length. {wanted}") from None
+    fitting = modes.ndim == 4 and modes.size and futures.shape == (len(modes), modes.shape[2], 2)
+    if not fitting or modes.shape[3] != 2 or probabilities.shape != modes.shape[:2]:
+        raise InputError(f"The shapes {futures.shape}, {modes.shape} and {probabilities.shape} do not fit. {wanted}")
+    if modes.shape[1] > MAX_MODES:
+        raise InputError(f"There are {modes.shape[1]} modes, and the limit is {MAX_MODES}. Keep the most probable.")
+    for name, array in zip(("futures", "modes", "probabilities"), arrays, strict=True):
+        if not np.isfinite(array).all():
+            agent = np.argwhere(~np.isfinite(array))[0, 0]
+            raise InputError(f"`{name}` holds NaN or infinity for agent {agent}. Give every agent finite numbers.")
+    return arrays

@@ -1,0 +1,81 @@
+"""From the pairs of one class to its AMOTA and AMOTP."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...geometry import Array
+from .pairing import REACH, Frame, pair_scene
+
+RECALLS = np.linspace(0.1, 1, 40).round(12)
+
+
+def mota(matches: int, switches: int, false_positives: int, misses: int) -> float:
+    """1 − the errors for each true box, and at least 0. Each true box is a match, a switch or a miss."""
+    return max(0.0, 1 - (switches + false_positives + misses) / (matches + switches + misses))
+
+
+def motar(matches: int, false_positives: int) -> float:
+    """MOTA at a given recall: the errors that this recall makes unavoidable are forgiven. 0 without matches."""
+    # The devkit subtracts (1 − recall) · boxes from the errors. That is exactly the switches and the misses.
+    return max(0.0, 1 - false_positives / matches) if matches else 0.0
+
+
+class Counts(NamedTuple):
+    """What happened at one score threshold."""
+
+    matches: int
+    switches: int
+    false_positives: int
+    misses: int
+    motp: float  # the mean distance of matches and switches
+
+    @property
+    def mota(self) -> float:
+        return mota(self.matches, self.switches, self.false_positives, self.misses)
+
+
+def count(scenes: Sequence[Sequence[Frame]], threshold: float = -np.inf) -> Counts:
+    """Pair up afresh, with only the tracks that score at least `threshold`."""
+    scenes = [[frame.above(threshold) for frame in scene] for scene in scenes]
+    pairs = [pair for scene in scenes for pair in pair_scene(scene)]
+    true, predicted = np.sum([frame.distance.shape for scene in scenes for frame in scene], axis=0).tolist()
+    switches = sum(pair.is_switch for pair in pairs)
+    motp = float(np.mean([pair.distance for pair in pairs])) if pairs else REACH
+    return Counts(len(pairs) - switches, switches, predicted - len(pairs), true - len(pairs), motp)
+
+
+class ClassScore(NamedTuple):
+    """One class at each of `RECALLS`. A recall that is never reached has an infinite threshold, and so no boxes."""
+
+    thresholds: Array
+    counts: list[Counts]
+
+    @property
+    def motar(self) -> Array:
+        return np.array([motar(counts.matches, counts.false_positives) for counts in self.counts])
+
+    @property
+    def amota(self) -> float:
+        return float(self.motar.mean())
+
+    @property
+    def amotp(self) -> float:
+        return float(np.mean([counts.motp for counts in self.counts]))
+
+    @property
+    def best(self) -> Counts:
+        """At the reached recall with the best MOTA, where a leaderboard takes its other columns from."""
+        reached = [counts for counts in self.counts if counts.matches] or self.counts
+        return max(reversed(reached), key=lambda counts: counts.mota)
+
+
+def score_class(scenes: Sequence[Sequence[Frame]]) -> ClassScore:
+    """Find the score threshold of each recall, and count at each. The class must have ground truth."""
+    boxes = sum(len(frame.objects) for scene in scenes for frame in scene)
+    scores = sorted((pair.score for scene in scenes for pair in pair_scene(scene) if not pair.is_switch), reverse=True)
+    recall = np.arange(1, len(scores) + 1) / boxes
+    thresholds = np.interp(RECALLS, recall, scores, right=np.inf) if scores else np.full(len(RECALLS), np.inf)
+    at = {threshold: count(scenes, threshold) for threshold in set(thresholds)}
+    return ClassScore(thresholds, [at[threshold] for threshold in thresholds])

@@ -1,0 +1,63 @@
+"""What the benchmark does to the boxes of one scene before it pairs them up. `instance` names a box's track."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+
+import numpy as np
+
+from ...geometry import Boxes
+from ..filters import places
+from ..matching import center_distances
+from .pairing import Frame
+
+Times = Mapping[str, float]  # the samples of one scene in time order, each with its time in any unit
+
+
+def rows_by(keys: Iterable[object]) -> defaultdict[object, list[int]]:
+    """The rows at which each key occurs."""
+    rows = defaultdict(list)
+    for row, key in enumerate(keys):
+        rows[key].append(row)
+    return rows
+
+
+def with_track_scores(boxes: Boxes) -> Boxes:
+    """Give every box the mean score of its track."""
+    score = np.empty(len(boxes))
+    for rows in rows_by(boxes.instance).values():
+        score[rows] = boxes.score[rows].mean()
+    return boxes.replace(score=score)
+
+
+def fill_gaps(boxes: Boxes, times: Times) -> Boxes:
+    """Add a box wherever a track skips a keyframe. `boxes` are in time order; only centre and score are blended.
+
+    Quirk: the two weights are swapped, so a track at 0, gap, gap, 3 becomes 0, 2, 1, 3.
+    """
+    step, time = places(boxes.sample, times), np.array(list(times.values()))
+    links = (link for rows in rows_by(boxes.instance).values() for link in pairwise(rows))
+    gaps = [(first, second, skipped) for first, second in links for skipped in range(step[first] + 1, step[second])]
+    before, after, skipped = np.array(gaps, dtype=int).reshape(-1, 3).T
+    weight = (time[step[after]] - time[skipped]) / (time[step[after]] - time[step[before]])
+    added = boxes[after].replace(
+        center=(1 - weight[:, None]) * boxes.center[before] + weight[:, None] * boxes.center[after],
+        score=(1 - weight) * boxes.score[before] + weight * boxes.score[after],
+        sample=np.array(list(times), dtype=object)[skipped],
+    )
+    return Boxes.concatenate([boxes, added])
+
+
+def class_frames(truth: Boxes, predictions: Boxes, times: Times, name: str) -> list[Frame]:
+    """One class of one scene, keyframe by keyframe."""
+    truth, predictions = truth[truth.name == name], predictions[predictions.name == name]
+    true_rows, predicted_rows = rows_by(truth.sample), rows_by(predictions.sample)
+    return [
+        Frame(
+            truth.instance[true],
+            predictions.instance[predicted],
+            predictions.score[predicted],
+            center_distances(truth.center[true], predictions.center[predicted]),
+        )
+        for true, predicted in ((true_rows[sample], predicted_rows[sample]) for sample in times)
+    ]
