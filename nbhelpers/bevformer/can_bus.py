@@ -1,5 +1,6 @@
 """The 18 `can_bus` numbers in their three forms: stored in the file, loaded, and relative to the frame before."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 
 import msgspec
@@ -27,7 +28,7 @@ def stored_can_bus(messages: Sequence[PoseMessage], timestamp_us: float, causal:
 
     Quirk: slots 7:16 come from the first message after the keyframe. `causal` takes the last one up to it instead.
     """
-    later = next((index for index, message in enumerate(messages) if message.utime > timestamp_us), len(messages))
+    later = bisect_right(messages, timestamp_us, key=lambda message: message.utime)
     past = messages[max(later - 1, 0)]
     motion = past if causal else messages[min(later, len(messages) - 1)]
     return np.array([*past.pos, *past.orientation, *motion.accel, *motion.rotation_rate, *motion.vel, 0.0, 0.0])

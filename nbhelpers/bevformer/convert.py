@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +33,7 @@ class Conversion(NamedTuple):
 
 
 def read_poses(data: Dataset, scene: str) -> list[PoseMessage]:
-    """The CAN `pose` messages of the scene with this name."""
+    """The CAN `pose` messages of the scene with this name, in time order."""
     path = can_path(data, scene, "pose")
     if not path.is_file():
         raise InputError(
@@ -43,7 +44,7 @@ def read_poses(data: Dataset, scene: str) -> list[PoseMessage]:
     messages: list[PoseMessage] = read_json(path, list[PoseMessage])
     if not messages:
         raise InputError(f"The CAN file {path} holds no messages. Unpack can_bus.zip again.")
-    return messages
+    return sorted(messages, key=attrgetter("utime"))
 
 
 def _can_numbers(data: Dataset, samples: Sequence[rows.Sample]) -> dict[str, Array]:

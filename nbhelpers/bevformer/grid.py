@@ -68,6 +68,11 @@ def project_to_cameras(points_lidar: ArrayLike, lidar2img: ArrayLike, size_hw: S
     return np.stack([u, v], axis=-1).reshape(*shape, 2), mask.reshape(shape)
 
 
+def camera_counts(mask: ArrayLike) -> Array:
+    """How many cameras serve each query, given the mask (cameras, queries, heights). One visible height is enough."""
+    return np.asarray(mask).any(axis=2).sum(axis=0)
+
+
 def _neighbours(place: Array, length: int) -> Iterator[tuple[Array, Array]]:
     """The cell on either side of each place along one axis, with its share, which is 0 outside the map."""
     for cell in (np.floor(place), np.floor(place) + 1):

@@ -8,7 +8,17 @@ from numpy.typing import ArrayLike
 
 from ..dataset import Capture
 from ..dataset.rows import Sample
-from ..geometry import Array, Boxes, Transform, invert, quaternion_from_matrix, rotation_matrix, transform
+from ..geometry import (
+    Array,
+    Boxes,
+    Transform,
+    euler_yaw,
+    invert,
+    quaternion_from_matrix,
+    rotation_matrix,
+    transform,
+    yaw_prime,
+)
 from ..geometry.arrays import floats
 
 Info = dict[str, Any]
@@ -26,6 +36,10 @@ class Record(NamedTuple):
     ego_quat_wxyz: Sequence[float]  # global from ego
     ego_translation: Sequence[float]
     intrinsic: ArrayLike
+
+
+# The global frame, as a sensor that sits at its origin, so that one matrix product serves the boxes as well.
+_GLOBAL = Record("", "", "", 0, (1, 0, 0, 0), (0, 0, 0), (1, 0, 0, 0), (0, 0, 0), ())
 
 
 def _record(capture: Capture | Record) -> Record:
@@ -63,13 +77,12 @@ def _entry(record: Record, kind: str, lidar_from_sensor: Transform) -> dict[str,
 
 def _labels(boxes_global: Boxes, lidar_from_global: Transform) -> dict[str, Array]:
     rotation, translation = lidar_from_global[:3, :3], lidar_from_global[:3, 3]
-    axes = rotation @ rotation_matrix(boxes_global.quat_wxyz)
-    # Quirk: pyquaternion's first Euler angle, which is not quite the heading of a tilted box.
-    yaw = np.arctan2(-axes[:, 0, 1], axes[:, 0, 0])
+    # This is `box_rows(transform_boxes(...), "info_0x")` without the way through quaternions, which costs time.
+    yaw = euler_yaw(rotation @ rotation_matrix(boxes_global.quat_wxyz))
     center = boxes_global.center @ rotation.T + translation
     lidar_points, radar_points = boxes_global.num_lidar_pts, boxes_global.num_radar_pts
     return {
-        "gt_boxes": np.column_stack([center, boxes_global.size_wlh, -yaw - np.pi / 2]),
+        "gt_boxes": np.column_stack([center, boxes_global.size_wlh, yaw_prime(yaw)]),
         # Through lists, so that a keyframe without boxes has the original's empty float64 arrays.
         "gt_names": np.array(boxes_global.name.tolist()),
         "gt_velocity": boxes_global.velocity[:, :2] @ rotation[:2, :2].T,
@@ -93,14 +106,16 @@ def make_info(
 
     `cameras` are in the order of the tensors, and `sweeps` newest first. Without boxes it is an info of the test set.
     """
-    records = [_record(capture) for capture in (lidar, *cameras, *sweeps)]
+    key, *others = (_record(capture) for capture in (lidar, *cameras, *sweeps))
+    records = [key, *others, _GLOBAL]
     ego_from_sensor, global_from_ego = transform(
         [[record.sensor_quat_wxyz for record in records], [record.ego_quat_wxyz for record in records]],
         [[record.sensor_translation for record in records], [record.ego_translation for record in records]],
     )
-    lidar_from_sensor = sensor_to_lidar(ego_from_sensor, global_from_ego, ego_from_sensor[0], global_from_ego[0])
-    key, *others = records
-    placed = list(zip(others, lidar_from_sensor[1:], strict=True))
+    _, *matrices, lidar_from_global = sensor_to_lidar(
+        ego_from_sensor, global_from_ego, ego_from_sensor[0], global_from_ego[0]
+    )
+    placed = list(zip(others, matrices, strict=True))
     info = {
         "lidar_path": key.path,
         "token": sample.token,
@@ -121,6 +136,4 @@ def make_info(
         "ego2global_rotation": list(key.ego_quat_wxyz),
         "timestamp": round(sample.timestamp),
     }
-    if boxes_global is None:
-        return info
-    return info | _labels(boxes_global, invert(global_from_ego[0] @ ego_from_sensor[0]))
+    return info if boxes_global is None else info | _labels(boxes_global, lidar_from_global)

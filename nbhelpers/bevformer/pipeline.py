@@ -1,20 +1,22 @@
-"""The model's whole input in one call. This is where the images are opened."""
+"""Both ends in one call each: the model's whole input from the images, and the results file from its output."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..dataset import read_image
+from ..dataset import read_image, write_results
 from ..errors import InputError
-from ..geometry import Array
+from ..geometry import Array, Boxes
 from .augment import Seed, photometric_distortion
 from .config import Config, as_config
 from .frames import frame_meta
 from .history import Meta, queue_indices, queue_metas
 from .images import image_tensor, scale_lidar2img
 from .infos import Info
+from .submission import RESULTS_META, Detections, global_boxes
 from .targets import training_targets
 
 _PASSED_ON = ("lidar2cam", "sample_idx", "prev_idx", "next_idx", "pts_filename", "scene_token", "can_bus")
@@ -24,14 +26,10 @@ _MAX_DRAWS = 1000
 def _frame(info: Info, config: Config, rng: np.random.Generator | None = None) -> tuple[Array, Meta]:
     meta = frame_meta(info)
     paths = meta["img_filename"]
-    # Each camera has a generator of its own, so the order in which the threads run does not matter.
-    generators = rng.spawn(len(paths)) if rng else [None] * len(paths)
-
-    def load(path: str, generator: np.random.Generator | None) -> Array:
-        return photometric_distortion(read_image(path), generator) if generator else read_image(path)
-
-    with ThreadPoolExecutor() as pool:
-        images = list(pool.map(load, paths, generators))
+    with ThreadPoolExecutor() as pool:  # Decoding takes most of the time, and releases the interpreter's lock.
+        images = list(pool.map(read_image, paths))
+    if rng:
+        images = [photometric_distortion(image, rng) for image in images]
     tensor = image_tensor(images, config)
     resized = (*(int(side * config.scale) for side in images[0].shape[:2]), 3)
     padded = (*tensor.shape[2:], 3)
@@ -90,3 +88,13 @@ def training_input(
         "gt_bboxes_3d": targets.boxes,
         "gt_labels_3d": targets.labels,
     }
+
+
+def write_submission(
+    path: str | Path, infos: Sequence[Info], detections: Sequence[Detections], moving_speed: float = 0.2
+) -> Path:
+    """Write `results_nusc.json`. Detections number k belong to info k, so pass the infos in the order of the run."""
+    if len(infos) != len(detections):
+        raise InputError(f"There are {len(infos)} infos but detections for {len(detections)}. Give one for each info.")
+    frames = [global_boxes(info, found, moving_speed) for info, found in zip(infos, detections, strict=True)]
+    return write_results(path, Boxes.concatenate(frames), [info["token"] for info in infos], RESULTS_META)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..geometry import Array, Boxes, quaternion_from_yaw, transform_boxes
+from ..geometry import Array, Boxes, boxes_from_rows, transform_boxes
 from ..geometry.arrays import floats
 from .config import CLASSES
 from .frames import lidar_poses
@@ -70,15 +70,9 @@ def guess_attributes(names: Sequence[str] | Array, speeds: ArrayLike, moving_spe
 
 def global_boxes(info: Info, detections: Detections, moving_speed: float = 0.2) -> Boxes:
     """One frame's detections as they are submitted: global, within their class's range, and with attributes."""
-    rows, labels = floats(detections.boxes, "Boxes", 9), np.asarray(detections.labels, dtype=int)
-    boxes_lidar = Boxes(
-        center=rows[:, :3] + rows[:, 5:6] * (0, 0, 0.5),
-        size_wlh=rows[:, 3:6],
-        quat_wxyz=quaternion_from_yaw(-rows[:, 6] - np.pi / 2),
-        velocity=np.pad(rows[:, 7:9], ((0, 0), (0, 1))),
-        name=np.array(CLASSES, dtype=object)[labels],
-        score=detections.scores,
-        sample=info["token"],
+    labels = np.asarray(detections.labels, dtype=int)
+    boxes_lidar = boxes_from_rows(floats(detections.boxes, "Boxes", 9), "train_0x").replace(
+        name=np.array(CLASSES, dtype=object)[labels], score=detections.scores, sample=info["token"]
     )
     ego_from_lidar, global_from_ego = lidar_poses(info)
     boxes_ego = transform_boxes(ego_from_lidar, boxes_lidar)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..geometry import Array, wrap_angle
+from ..geometry import Array, Boxes, boxes_from_rows, wrap_angle
 from .config import CLASSES, REACH
 from .infos import Info
 
@@ -15,6 +15,13 @@ class Targets(NamedTuple):
     boxes: Array  # (N, 9) float32 in the LiDAR frame: x, y, z of the bottom, w, l, h, yaw′, vx, vy
     labels: Array  # (N,) int64: places in CLASSES
     rows: Array  # (N,): which of the info's boxes they are
+
+
+def info_boxes(info: Info) -> Boxes:
+    """All the boxes of an info, upright in the LiDAR frame."""
+    return boxes_from_rows(np.column_stack([info["gt_boxes"], info["gt_velocity"]]), "info_0x").replace(
+        name=info["gt_names"]
+    )
 
 
 def training_boxes(gt_boxes: ArrayLike, gt_velocity: ArrayLike) -> Array:

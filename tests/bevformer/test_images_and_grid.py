@@ -25,7 +25,7 @@ def test_tensors_and_masks_equal_the_originals(name, val_infos, reference, requi
     assert (mask != theirs[f"{name}_mask"]).any(axis=(0, 2)).mean() <= 0.001
     if name == "tiny":
         np.testing.assert_allclose(uv[theirs["tiny_mask"]], theirs["tiny_uv_where_mask"], atol=1e-5)
-        assert np.bincount(mask.any(axis=2).sum(axis=0)).tolist() == [4, 2129, 367]
+        assert np.bincount(bevformer.camera_counts(mask)).tolist() == [4, 2129, 367]
         assert (uv[mask][:, 1] > 450 / 480).sum() == 35
 
 

@@ -1,8 +1,12 @@
+import json
+
 import numpy as np
 import pytest
 from nuscenes.eval.detection.config import config_factory
+from nuscenes.eval.detection.evaluate import DetectionEval
 
-from nbhelpers import bevformer, dataset, geometry
+from nbhelpers import bevformer, course, dataset, geometry
+from nbhelpers.errors import InputError
 
 
 def perfect_detections(info, rng):
@@ -80,3 +84,24 @@ def test_targets_come_back_as_the_annotations(data):
         velocity = np.nan_to_num(truth.velocity[:, :2])
         assert (np.hypot(*(boxes.velocity[:, :2] - velocity).T) <= 0.02 * np.hypot(*velocity.T) + 1e-6).all()
     assert count > 500
+
+
+def test_targets_as_a_submission_reach_the_ceiling_of_mini_val(mini, val_infos, tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "results_nusc.json"
+    bevformer.write_submission(path, val_infos, [perfect_detections(info, rng) for info in val_infos])
+    config = config_factory("detection_cvpr_2019")
+    metrics, _ = DetectionEval(course.devkit(mini), config, str(path), "mini_val", str(tmp_path), False).evaluate()
+    assert metrics.mean_ap == pytest.approx(0.700, abs=5e-4)
+    assert metrics.nd_score == pytest.approx(0.699, abs=1e-3)
+    assert json.loads(path.read_bytes())["meta"]["use_external"] is True
+
+
+def test_the_speed_threshold_moves_attributes_and_nothing_else(demo_infos, tmp_path):
+    detections = [perfect_detections(info, np.random.default_rng(0)) for info in demo_infos[:2]]
+    usual, slow = (
+        dataset.read_results(bevformer.write_submission(tmp_path / "r.json", demo_infos[:2], detections, speed)).boxes
+        for speed in (0.2, 5)
+    )
+    assert np.array_equal(usual.center, slow.center) and (usual.attribute != slow.attribute).any()
+    with pytest.raises(InputError, match="48 infos but detections for 2"):
+        bevformer.write_submission(tmp_path / "r.json", demo_infos, detections)
