@@ -12,7 +12,7 @@ from . import exercises
 from .judging import Exercise, Function, judge
 from .source import runnable_source
 
-_HEADLINES = {"not tried": "✏️ **Not tried yet.**", "right": "✅ **Right.**", "wrong": "❌ **Not right yet.**"}
+_HEADLINES = {"not tried": "○ **Not tried yet.**", "right": "✓ **Right.**", "wrong": "✗ **Not right yet.**"}
 
 # The function last handed in for each exercise, which grading judges again.
 attempts: dict[str, Function] = {}

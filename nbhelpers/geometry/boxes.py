@@ -1,7 +1,7 @@
 """3D boxes as columns of arrays, with the devkit's conventions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -46,8 +46,10 @@ class Boxes:
     token: Array = _every_row("")  # of the annotation
 
     def __post_init__(self) -> None:
-        count = len(np.atleast_2d(self.center)) if np.size(self.center) else 0
-        for name, given in vars(self).items():
+        self._set(np.size(self.center) and len(np.atleast_2d(self.center)), vars(self))
+
+    def _set(self, count: int, columns: dict[str, Any]) -> None:
+        for name, given in columns.items():
             row = (_VECTORS[name],) if name in _VECTORS else ()
             column = np.asarray(given, dtype=np.float64 if row else _DTYPES.get(name, object))
             if column.shape != (count, *row):
@@ -68,7 +70,12 @@ class Boxes:
 
     def replace(self, **columns: Any) -> "Boxes":
         """A copy with some columns changed."""
-        return replace(self, **columns)
+        if unknown := columns.keys() - vars(self).keys():
+            raise ValueError(f"Boxes have no column {unknown.pop()}. They have {', '.join(vars(self))}.")
+        changed = object.__new__(Boxes)  # Only the new columns need checking.
+        vars(changed).update(vars(self))
+        changed._set(len(self), columns)
+        return changed
 
     @staticmethod
     def concatenate(parts: Sequence["Boxes"]) -> "Boxes":
@@ -103,19 +110,25 @@ def corners(boxes: Boxes) -> Array:
 
 def points_in_boxes(points: ArrayLike, boxes: Boxes) -> Array:
     """Which of the points (P, 3) lie in which box, faces included. Both are in one frame. (N, P) booleans."""
-    xyz = floats(points, "Points", 3).reshape(-1, 3).T
+    points = floats(points, "Points", 3).reshape(-1, 3)
     rotation, half_lwh = rotation_matrix(boxes.quat_wxyz), boxes.size_wlh[:, [1, 0, 2]] / 2
     # A box is small, so only the few points within its reach along x and y need the exact test.
     reach = (np.abs(rotation) @ half_lwh[:, :, None])[:, :, 0] + 1e-6
-    order = np.argsort(xyz[0])
-    x, y = xyz[0][order], xyz[1][order]
-    starts, stops = np.searchsorted(x, [boxes.center[:, 0] - reach[:, 0], boxes.center[:, 0] + reach[:, 0]])
-    inside = np.zeros((len(boxes), len(order)), dtype=bool)
-    for i, (start, stop, center) in enumerate(zip(starts, stops, boxes.center, strict=True)):
-        near = order[start:stop][np.abs(y[start:stop] - center[1]) <= reach[i, 1]]
-        near_box = rotation[i].T @ (xyz[:, near] - center[:, None])
+    low, high, strips = boxes.center - reach, boxes.center + reach, _strip(points[:, 0])
+    order = np.argsort(strips, kind="stable")
+    strips, y = strips[order], points[:, 1][order]
+    starts, stops = np.searchsorted(strips, _strip(low[:, 0])), np.searchsorted(strips, _strip(high[:, 0]), "right")
+    inside = np.zeros((len(boxes), len(points)), dtype=bool)
+    for i, rows in enumerate(map(slice, starts.tolist(), stops.tolist())):
+        near = order[rows][(y[rows] >= low[i, 1]) & (y[rows] <= high[i, 1])]
+        near_box = rotation[i].T @ (points.take(near, axis=0) - boxes.center[i]).T
         inside[i, near] = (np.abs(near_box) <= half_lwh[i, :, None]).all(axis=0)
     return inside
+
+
+def _strip(x: Array) -> Array:
+    """Number the half metres along x. Small integers sort ten times as fast as floats."""
+    return np.fmin(np.fmax(2 * x, -32000), 32000).astype(np.int16)
 
 
 def velocity_by_differences(center: ArrayLike, time: ArrayLike, before: ArrayLike, after: ArrayLike) -> Array:

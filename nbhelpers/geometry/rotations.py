@@ -6,15 +6,28 @@ from numpy.typing import ArrayLike
 from .arrays import Array, floats
 
 
-def _stack(rows: ArrayLike) -> Array:
-    """Turn a matrix of arrays (m, n, ...) into an array of matrices (..., m, n)."""
-    array = np.array(rows)
-    return array.transpose(*range(2, array.ndim), 0, 1)
+def _scaled_matrix(w: float, x: float, y: float, z: float) -> Array:
+    """A quaternion's rotation matrix, times the square of its length."""
+    return np.array(
+        [
+            [w * w + x * x - y * y - z * z, 2 * (x * y - w * z), 2 * (x * z + w * y)],
+            [2 * (x * y + w * z), w * w - x * x + y * y - z * z, 2 * (y * z - w * x)],
+            [2 * (x * z - w * y), 2 * (y * z + w * x), w * w - x * x - y * y + z * z],
+        ]
+    )
 
 
-def _parts(quat_wxyz: Array) -> Array:
-    """Put the last axis first, so that `w, x, y, z = ...` unpacks it."""
-    return quat_wxyz.transpose(-1, *range(quat_wxyz.ndim - 1))
+def _product_matrix(w: float, x: float, y: float, z: float) -> Array:
+    """The matrix that multiplies another quaternion by this one, from the left."""
+    return np.array([[w, -x, -y, -z], [x, w, -z, y], [y, z, w, -x], [z, -y, x, w]])
+
+
+# Both formulas as tables of coefficients, so that one matrix product does a whole stack. The first is made of the 16
+# products of two parts of the quaternion, and the second of its 4 parts.
+_PER_PAIR = np.array(
+    [(_scaled_matrix(*(a + b)) - _scaled_matrix(*(a - b))).ravel() / 4 for a in np.eye(4) for b in np.eye(4)]
+)
+_PER_PART = np.array([_product_matrix(*part).ravel() for part in np.eye(4)])
 
 
 def unit_quaternion(quat_wxyz: ArrayLike) -> Array:
@@ -23,44 +36,30 @@ def unit_quaternion(quat_wxyz: ArrayLike) -> Array:
     length = np.sqrt(np.einsum("...i,...i", quat, quat))[..., None]
     if not length.all():
         raise ValueError("A quaternion of zero length is no rotation. For no turn at all, use (1, 0, 0, 0).")
-    return np.asarray(quat / length)
+    return quat / length
 
 
 def rotation_matrix(quat_wxyz: ArrayLike) -> Array:
     """Turn quaternions (..., 4) into rotation matrices (..., 3, 3)."""
-    w, x, y, z = _parts(unit_quaternion(quat_wxyz))
-    return _stack(
-        [
-            [1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)],
-            [2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)],
-            [2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)],
-        ]
-    )
+    quat = unit_quaternion(quat_wxyz)
+    pairs = quat[..., :, None] * quat[..., None, :]
+    return (pairs.reshape(-1, 16) @ _PER_PAIR).reshape(*quat.shape[:-1], 3, 3)
 
 
 def quaternion_from_matrix(rotation: ArrayLike) -> Array:
     """Turn rotation matrices (..., 3, 3) into quaternions (..., 4), choosing the sign that makes w >= 0."""
     matrix = floats(rotation, "A rotation matrix", 3, 3)
-    (a, b, c), (d, e, f), (g, h, i) = matrix.transpose(-2, -1, *range(matrix.ndim - 2))
-    # Row k is the quaternion times four times its own part k. The row with the largest such factor is the most exact.
-    rows = _stack(
-        [
-            [1 + a + e + i, h - f, c - g, d - b],
-            [h - f, 1 + a - e - i, b + d, c + g],
-            [c - g, b + d, 1 - a + e - i, f + h],
-            [d - b, c + g, f + h, 1 - a - e + i],
-        ]
-    )
-    best = np.arange(4) == rows.diagonal(0, -2, -1).argmax(-1)[..., None]
-    quat = unit_quaternion(rows[best].reshape(rows.shape[:-1]))
-    return np.where(quat[..., :1] < 0, -quat, quat)
+    # The table run backwards gives four times the 16 products, so each row is a multiple of the quaternion.
+    # The row of its largest part is the most exact.
+    pairs = (matrix.reshape(-1, 9) @ _PER_PAIR.T).reshape(-1, 4, 4) + np.eye(4)
+    row = pairs[np.arange(len(pairs)), pairs.diagonal(0, 1, 2).argmax(axis=1)]
+    return unit_quaternion(np.where(row[:, :1] < 0, -row, row)).reshape(*matrix.shape[:-2], 4)
 
 
 def quaternion_product(second_wxyz: ArrayLike, first_wxyz: ArrayLike) -> Array:
     """The rotation `first` followed by `second`, in the order of a matrix product. (..., 4)."""
-    w, x, y, z = _parts(floats(second_wxyz, "A quaternion", 4))
-    second = _stack([[w, -x, -y, -z], [x, w, -z, y], [y, z, w, -x], [z, -y, x, w]])
-    return np.asarray(np.einsum("...ij,...j->...i", second, floats(first_wxyz, "A quaternion", 4)))
+    second, first = floats(second_wxyz, "A quaternion", 4), floats(first_wxyz, "A quaternion", 4)
+    return np.einsum("...ij,...j->...i", (second @ _PER_PART).reshape(*second.shape, 4), first)
 
 
 def quaternion_from_yaw(yaw: ArrayLike) -> Array:
