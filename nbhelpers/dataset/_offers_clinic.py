@@ -1,1 +1,3 @@
 """Names that the package offers."""
+
+from .drives import Drive, drive
