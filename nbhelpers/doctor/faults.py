@@ -60,7 +60,7 @@ def _reorder(column: str, order: tuple[int, ...], boxes: Boxes, drive: Drive, wa
 
 def _leave_in(frame: str, columns: tuple[str, ...], boxes: Boxes, drive: Drive, way: int) -> Boxes:
     poses = _poses(frame, boxes, drive, way)
-    moved = {
+    moved: dict[str, Callable[[], Array]] = {
         "center": lambda: poses.turn(boxes.center) + poses.matrix[:, :3, 3][poses.rows],
         "quat_wxyz": lambda: quaternion_product(poses.quat_wxyz, boxes.quat_wxyz),
         "velocity": lambda: _turn_flat(poses, boxes.velocity, way),

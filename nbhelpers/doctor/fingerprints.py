@@ -6,6 +6,7 @@ from .logs import COLUMNS, LONG, SQUARE, Figures, Score, read_score
 from .report import Report, listed
 
 _ASK_FOR_RESULTS = "The results file would tell: nbhelpers doctor RESULTS --dataroot DIR."
+_FOUND = 0.1  # the AP from which errors are trusted
 _ABSENT_FROM_MINI_VAL = {"trailer", "construction_vehicle", "barrier"}
 
 
@@ -27,9 +28,12 @@ def examine_score(score: object, where: str = "The text") -> Report:
         )
         return report
     # A class that is hardly found has errors of 1, or errors that rest on a few chance matches.
-    found = {name: row for name, row in read.rows.items() if row["AP"] >= 0.03 and not _is_blank(row)}
-    _check_shape_and_heading(found, means, report)
-    _check_motion(found, means, report)
+    found = {name: row for name, row in read.rows.items() if row["AP"] >= _FOUND}
+    if found or means.get("AP", 0) >= _FOUND:
+        _check_shape_and_heading(found, means, report)
+        _check_motion(found, means, report)
+    else:
+        report.notes.append(f"Without an AP of {_FOUND} or more, the errors say little. {_ASK_FOR_RESULTS}")
     _check_blank_rows(read.rows, report)
     return report
 
@@ -107,19 +111,20 @@ def _wrong_sizes(found: dict[str, Figures], means: Figures, turned: bool) -> str
         return ""
     # Each class without matches adds a 1 to every mean. The low means limit how many of those there can be.
     blank = int(min(10 * (1 - means["AP"]), 10 * means.get("ATE", 1), 8 * means.get("AAE", 1) + 2, 9))
-    unexplained = (10 * means["ASE"] - blank) / (10 - blank) > 0.55 and means["AP"] > 0.15
-    evident = means["ASE"] > 0.65 and (unexplained or (turned and means["AP"] > 0.15))
+    evident = means["ASE"] > 0.65 and (turned or (10 * means["ASE"] - blank) / (10 - blank) > 0.55)
     return f"mASE is {means['ASE']:.2f}, where 0.25 to 0.3 is usual" if evident else ""
 
 
 def _heading_error(found: dict[str, Figures], means: Figures) -> float:
     """The typical AOE, or 0 if a weak detector could have it. Guessing at random gives π/2."""
     errors = [row["AOE"] for name, row in found.items() if "AOE" in row and name != "barrier"]
-    if not errors:
-        return means.get("AOE", 0) if means.get("AOE", 0) > 1.3 and means.get("AP", 1) > 0.03 else 0
-    # Cars are the easiest. And good barriers, which have no front, mean a model that only confuses front and back.
-    car, barrier = (found.get(name, {}).get("AOE", 2) for name in ("car", "barrier"))
-    return median(errors) if median(errors) > 1.35 and car > 1.2 and (barrier > 0.45 or min(errors) > 2) else 0
+    if not errors:  # Absent classes pull the mean towards 1, so less will do where the sizes are suspect too.
+        return means.get("AOE", 0) if means.get("AOE", 0) > (1.2 if means.get("ASE", 0) > 0.7 else 1.3) else 0
+    # A barrier has no front, so it is spared by a model that only confuses front and back.
+    if found.get("barrier", {}).get("AOE", 2) < 0.45 and min(errors) < 2:
+        return 0
+    typical = found.get("car", {}).get("AOE", median(errors))  # Cars are the most numerous, and the easiest.
+    return typical if typical > 1.35 else 0
 
 
 def _check_shape_and_heading(found: dict[str, Figures], means: Figures, report: Report) -> None:
@@ -144,7 +149,7 @@ def _check_shape_and_heading(found: dict[str, Figures], means: Figures, report: 
     elif turn:
         either = (
             f"{heading}, no better than guessing. A turned or mirrored yaw does that, and so does a quaternion in the "
-            f"wrong order, or a model that has learnt no heading. A score cannot tell which. {_ASK_FOR_RESULTS}"
+            "wrong order, or a model that cannot tell front from back. A score does not show which. " + _ASK_FOR_RESULTS
         )
         report.add("yaw-offset", either)
         report.add("quaternion-order", "This is the other possible cause of that AOE: (x, y, z, w) ruins every yaw.")

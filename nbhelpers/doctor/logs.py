@@ -97,7 +97,8 @@ def _scores(text: str) -> list[Score]:
     for line in text.splitlines():
         if not header and not _WORTH_READING.search(line):
             continue
-        means, rows = {_NAMES[name]: float(value) for name, value in _MEAN.findall(line)}, {}
+        means = {_NAMES[name]: float(value) for name, value in _MEAN.findall(line)}
+        rows: dict[str, Figures] = {}
         flat, words = _FLAT.findall(line), _words(line)
         if row := None if means else _ROW.search(line):
             figures = _figures(columns, _words(row[2]))

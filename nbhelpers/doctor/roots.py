@@ -39,7 +39,7 @@ def examine_root(root: Path, version: str | None = None) -> Report:
         report.add("dead-symlinks", f"These are symbolic links to nothing: {listed(dead)}.")
     if version and found and version not in found:
         choose_version(root, version)  # A mistake in the command, which this explains.
-    for number, name in enumerate([version] if version else found or [None]):  # type: ignore[list-item]
+    for number, name in enumerate([version] if version else found or [None]):
         try:
             _examine_version(Dataset(root, name), report, with_lessons=number == 0)
         except InputError as error:
@@ -78,7 +78,7 @@ def _broken_links(data: Dataset) -> list[str]:
             values = (getattr(row, field) for row in rows)
             tokens = {token for many in values for token in many} if field.endswith("tokens") else set(values)
             if dangling := tokens.difference(getattr(data, target), [""]):
-                broken.append(f"{len(dangling):,} in {table}.{field} (such as {min(dangling)})")
+                broken.append(f"{len(dangling):,} in {table}.{field} (such as {min(dangling)[:32]})")
     return broken
 
 

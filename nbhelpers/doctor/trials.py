@@ -58,7 +58,7 @@ def examine_boxes(truth: GroundTruth, predictions: Boxes, drive: Drive) -> Repor
     if absent := [name for name, count in zip(last.classes, last.matching.truths, strict=True) if not count]:
         report.add(
             "absent-classes",
-            f"These samples have no {listed(absent)} to find. That is no fault of the boxes, but each such class "
+            f"These samples have no ground truth of {listed(absent)}. The boxes are not to blame, but such a class "
             f"counts with AP 0 and errors of 1, so mAP cannot exceed {1 - len(absent) / len(last.classes):.2f}.",
         )
     return report
@@ -192,7 +192,7 @@ class _Case:
         offsets = excess(self.boxes[rows])
         offset, left = np.median(offsets), np.median(excess(fault.repair(self.boxes[rows], self.drive)))
         where = f"{abs(offset):.2f} m too {'high' if offset > 0 else 'low'}"
-        blind = "NDS ignores height, but whatever uses the boxes next does not."
+        blind = "In the score only the bicycle rack filter looks at z, but whatever uses the boxes next needs it."
         # A shift that is the same for a cone and a bus has another cause.
         constant = clearly_better(after, np.abs(offsets - offset), share=0.4, floor=0.1)
         if clearly_better(before, after, share=0.3) and abs(left) < 0.3 * abs(offset) and not constant:
@@ -217,18 +217,22 @@ class _Case:
             return
         known = np.flatnonzero(np.isfinite(speed + self.boxes.velocity[rows, :2].sum(axis=1)))
         known = known[_spread(len(known), 5 * TRIAL_PAIRS)]
-        true, speed, moves = true[known], speed[known], speed[known] > MOVING_MPS
-        if moves.sum() < MIN_PAIRS:
+        true, speed = true[known], speed[known]
+        if len(known) < MIN_PAIRS:
             return
         fault, before, after = self._best(
             faults.VELOCITIES, rows[known], lambda boxes: np.hypot(*(boxes.velocity - true)[:, :2].T)
         )
-        # Turning noise sometimes helps a little. A true repair makes the velocities better than none at all.
-        informative = after[moves].mean() < 0.85 * speed[moves].mean()
-        helps = clearly_better(before[moves], after[moves], share=0.25) or clearly_better(before, after, share=0.5)
-        if informative and helps and after.mean() < before.mean():
-            errors = f"{before[moves].mean():.2f} to {after[moves].mean():.2f} m/s"
-            self.apply(fault, f"On the matched objects that move, the error falls from {errors}.")
+        # Noise hides the fault on slow objects, so the fast ones are also judged alone.
+        for limit in (MOVING_MPS, 4 * MOVING_MPS):
+            fast = speed > limit
+            helps = clearly_better(before[fast], after[fast], share=0.25) or clearly_better(before, after, share=0.5)
+            # Turning noise sometimes helps a little. A true repair makes the velocities better than none at all.
+            if helps and after.mean() < before.mean() and after[fast].sum() < 0.85 * speed[fast].sum():
+                errors = f"{before[fast].mean():.2f} to {after[fast].mean():.2f} m/s"
+                return self.apply(
+                    fault, f"On matched objects faster than {limit:g} m/s, the error falls from {errors}."
+                )
 
     def check_attributes(self) -> None:
         few = self.boxes[_spread(len(self.boxes), TRIAL_PAIRS)]

@@ -1,1 +1,3 @@
 """Names that the package offers."""
+
+from .clinic import fingerprints, right_and_wrong
