@@ -29,7 +29,8 @@ with tempfile.TemporaryDirectory() as out:
 
 def time_tracking(case, path, data, split):
     ours, theirs = (
-        process([sys.executable, "-c", code, path, data.root, split, data.version]) for code in (OURS, THEIRS)
+        process([sys.executable, "-c", code, path, data.root, split, data.version], TQDM_DISABLE="1")
+        for code in (OURS, THEIRS)
     )
     report_ratio(f"AMOTA from a file, whole process, {case}", ours.seconds, theirs.seconds, "s", 1)
 

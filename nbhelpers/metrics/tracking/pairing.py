@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from ...geometry import Array
 
@@ -35,6 +34,8 @@ class Pair(NamedTuple):
 
 def pair_up(frame: Frame, last_partner: Mapping[str, str]) -> list[tuple[int, int]]:
     """The rows and columns of `frame.distance` that pair up, given the track that each object last had."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and most lessons never need it
+
     pairs, free = [], frame.distance < REACH
     for row, column in zip(*np.nonzero(free), strict=True):  # Old partners stay together, if they can.
         if free[row, column] and last_partner.get(frame.objects[row]) == frame.tracks[column]:
