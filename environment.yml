@@ -9,7 +9,6 @@ dependencies:
   - filelock>=3.13
   - hypothesis>=6.100
   - ipywidgets>=8.1
-  - jiter>=0.8
   - joblib>=1.4
   - jupyterlab>=4.2
   - matplotlib-base>=3.8
@@ -28,6 +27,7 @@ dependencies:
   - remotezip>=0.12
   - requests>=2.31
   - scipy>=1.11
+  - shapely>=2
   - tomli>=2
   - tqdm>=4.66
   - pip

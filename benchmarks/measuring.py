@@ -10,6 +10,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+# Time imports as users meet them, from cached bytecode.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 NBHELPERS = Path(sys.executable).with_name("nbhelpers")
 
 

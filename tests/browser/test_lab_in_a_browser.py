@@ -1,7 +1,4 @@
-"""A learner's first minutes, in Chromium: `uv run --group browser pytest -m browser`.
-
-Screenshots go to the folder named by SCREENSHOTS, if it is set.
-"""
+"""A learner's first minutes in the JupyterLab that `nbhelpers lab` starts."""
 
 import json
 import os
@@ -15,14 +12,6 @@ from pathlib import Path
 import pytest
 
 pytestmark = pytest.mark.browser
-
-OFFLINE = [
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 @pytest.fixture(scope="module")
@@ -51,20 +40,6 @@ def address(tmp_path_factory):
     finally:
         server.terminate()
         server.wait(60)
-
-
-@pytest.fixture
-def page(request):
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=120_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
-        page = browser.new_page(viewport={"width": 1400, "height": 1100})
-        page.set_default_timeout(120_000)
-        yield page
-        if folder := os.environ.get("SCREENSHOTS"):
-            page.screenshot(path=Path(folder, f"{request.node.name}.png"))
 
 
 def run_all(page):
@@ -103,3 +78,22 @@ def test_run_slide_and_answer(page, address):
     expect(solution).to_be_hidden()
     exercise.get_by_text("Solution").click()
     expect(solution).to_contain_text("def ground_distance")
+
+
+def test_the_3d_view_turns(page, address):
+    page.goto(address.replace("00_start_here", "03_coordinate_frames") + "&reset")
+    page.get_by_role("heading", name="03 · Coordinate frames").wait_for()
+    run_all(page)
+    view = page.locator(".js-plotly-plot")
+    view.locator("canvas").first.wait_for(state="attached")
+    page.locator(".jp-CodeCell", has_text="def break_it").locator("img.widget-image").wait_for(state="attached")
+    page.get_by_text("| Idle").wait_for()
+    street = view.screenshot()
+    view.get_by_text("Car", exact=True).click(force=True)
+    page.wait_for_function("plot => plot.layout.scene.xaxis.range[1] < 10", arg=view.element_handle())
+    box = view.bounding_box()
+    page.mouse.move(box["x"] + 400, box["y"] + 300)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 480, box["y"] + 310, steps=4)
+    page.mouse.up()
+    assert view.screenshot() != street

@@ -66,7 +66,7 @@ def test_the_demo_has_everything(demo_data):
     assert falling_back(demo_data) == {}
 
 
-ON_THE_EXCERPT = {"01.visibility"}
+ON_THE_EXCERPT = {"01.visibility", "14.messages", "14.vector", "14.lidarseg", "14.panoptic"}
 
 
 def test_exactly_these_sections_fall_back_on_real_data(mini):
