@@ -4,15 +4,37 @@ import click
 
 
 @click.command("infos")
-@click.option("--dataroot", required=True, metavar="DIR", help="The folder that holds v1.0-mini/ or another version.")
-@click.option("--out-dir", required=True, metavar="DIR", help="Where to write nuscenes_infos_temporal_*.pkl.")
+@click.option("--dataroot", metavar="DIR", help="The folder that holds v1.0-mini/ or another version.")
+@click.option("--rig", metavar="FILE", help="In place of --dataroot: the rig file of your own car.")
+@click.option("--out-dir", metavar="DIR", help="Where to write the files. With --rig, the default is infos/ beside it.")
 @click.option("--version", metavar="NAME", help="Default: the one that is there, and mini if there are several.")
 @click.option("--no-can-bus", is_flag=True, help="Do without the CAN bus download: its numbers become zero.")
-def command(dataroot: str, out_dir: str, version: str | None, no_can_bus: bool) -> None:
-    """Write BEVFormer's info files.
+def command(dataroot: str | None, rig: str | None, out_dir: str | None, version: str | None, no_can_bus: bool) -> None:
+    """Write BEVFormer's info files, nuscenes_infos_temporal_*.pkl.
 
-    They name each image by way of the data root as you give it here, so run this where you will run BEVFormer.
+    They name each image by way of the paths as you give them here, so run this where you will run BEVFormer.
+    `nbhelpers demo --own-car` writes an example for --rig.
     """
+    if rig and (dataroot or version or no_can_bus):
+        raise click.UsageError("--dataroot, --version and --no-can-bus are for nuScenes. With --rig, leave them out.")
+    if rig:
+        _from_rig(rig, out_dir)
+    elif dataroot and out_dir:
+        _from_tables(dataroot, out_dir, version, no_can_bus)
+    else:
+        raise click.UsageError("Give --dataroot and --out-dir, or --rig.")
+
+
+def _from_rig(rig: str, out_dir: str | None) -> None:
+    from ..bevformer.own_car import write_infos
+
+    path, (infos, notes) = write_infos(rig, out_dir)
+    click.echo(f"Wrote {len(infos):,} infos to {path}")
+    for note in notes:
+        click.echo(f"Note: {note}", err=True)
+
+
+def _from_tables(dataroot: str, out_dir: str, version: str | None, no_can_bus: bool) -> None:
     from ..bevformer import write_infos
 
     gc.disable()  # Infos are millions of small lists without cycles, which the collector would search again and again.
