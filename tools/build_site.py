@@ -14,15 +14,20 @@ SETTINGS = {
     "html_title": "nuScenes, from sensors to scores",
     "author": "the nbhelpers contributors",
     "copyright": "2027, under the MIT licence",
-    "extensions": ["myst_nb", "sphinx.ext.autodoc", "sphinx_click"],
+    "extensions": ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.viewcode", "sphinx_click"],
     "html_theme": "sphinx_book_theme",
+    "html_theme_options": {"navbar_persistent": []},  # The sidebar has the search already.
+    "html_static_path": ["wide.css"],
+    "html_css_files": ["wide.css"],
     "nb_execution_mode": "off",
     "myst_enable_extensions": ["dollarmath"],
     "myst_heading_anchors": 3,
     "default_role": "literal",
     "autodoc_typehints": "none",
-    "autodoc_default_options": {"members": True, "imported-members": True, "undoc-members": True},
+    "autodoc_default_options": {"members": True, "imported-members": True},
 }
+# Room for lines of 120 characters.
+WIDE = ".bd-page-width { max-width: 110rem } .cell pre { font-size: 0.78rem } .cell_input pre { white-space: pre-wrap }"
 MODULES = (
     "geometry",
     "dataset",
@@ -43,7 +48,7 @@ def contents(caption: str, pages: list[str]) -> str:
 def write_sources(source: Path) -> None:
     for folder in ("docs", "notebooks"):
         shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns(".*"))
-    pages = {"conf.py": "".join(f"{name} = {value!r}\n" for name, value in SETTINGS.items())}
+    pages = {"wide.css": WIDE, "conf.py": "".join(f"{name} = {value!r}\n" for name, value in SETTINGS.items())}
     pages["commands.rst"] = (
         "Commands\n========\n\n.. click:: nbhelpers.cli:commands\n   :prog: nbhelpers\n   :nested: full\n"
     )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..dataset.names import CLASS_RANGES
 from ..geometry import Array, Boxes, boxes_from_rows, transform_boxes
 from ..geometry.arrays import floats
 from .config import CLASSES
@@ -23,7 +24,7 @@ _MOVING_OR_STILL = {
     "bus": ("vehicle.moving", "vehicle.stopped"),
     "pedestrian": ("pedestrian.moving", "pedestrian.standing"),
 }
-_RANGE_OF_LABEL = np.array([50, 50, 50, 50, 50, 30, 40, 40, 40, 30])
+_RANGE_OF_LABEL = np.array([CLASS_RANGES[name] for name in CLASSES])
 
 
 class Detections(NamedTuple):

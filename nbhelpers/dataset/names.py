@@ -20,6 +20,13 @@ DETECTION_CLASSES = (
     "barrier",
 )
 
+# How far from the car each class is scored, in metres.
+CLASS_RANGES = {
+    **dict.fromkeys(("car", "truck", "bus", "trailer", "construction_vehicle"), 50),
+    **dict.fromkeys(("pedestrian", "motorcycle", "bicycle"), 40),
+    **dict.fromkeys(("traffic_cone", "barrier"), 30),
+}
+
 # All 23 categories. None marks the nine that the detection benchmark leaves out.
 CLASS_OF_CATEGORY: dict[str, str | None] = {
     "human.pedestrian.adult": "pedestrian",

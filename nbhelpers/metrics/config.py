@@ -4,6 +4,8 @@ from typing import Literal
 
 import msgspec
 
+from ..dataset.names import CLASS_RANGES
+
 # The five errors, in the order of every array of errors, with their keys in the devkit's files.
 ERRORS = {"ATE": "trans_err", "ASE": "scale_err", "AOE": "orient_err", "AVE": "vel_err", "AAE": "attr_err"}
 # A cone has no front. Neither a cone nor a barrier is expected to move, or has attributes.
@@ -12,18 +14,10 @@ LEFT_OUT = {"traffic_cone": ("AOE", "AVE", "AAE"), "barrier": ("AVE", "AAE")}
 Number = int | float  # kept as written, since the devkit makes "car:2" of one and "car:2.0" of the other
 
 
-def _official_ranges() -> dict[str, Number]:
-    return {
-        **dict.fromkeys(("car", "truck", "bus", "trailer", "construction_vehicle"), 50),
-        **dict.fromkeys(("pedestrian", "motorcycle", "bicycle"), 40),
-        **dict.fromkeys(("traffic_cone", "barrier"), 30),
-    }
-
-
 class Config(msgspec.Struct, frozen=True, kw_only=True):
     """The defaults are the official settings, `detection_cvpr_2019`. Any others make a score unofficial."""
 
-    class_range: dict[str, Number] = msgspec.field(default_factory=_official_ranges)  # metres from the car
+    class_range: dict[str, Number] = msgspec.field(default_factory=lambda: {**CLASS_RANGES})  # metres from the car
     dist_fcn: Literal["center_distance"] = "center_distance"
     dist_ths: tuple[Number, ...] = (0.5, 1.0, 2.0, 4.0)  # AP is averaged over these matching distances
     dist_th_tp: Number = 2.0  # the errors come from the matches at this one
