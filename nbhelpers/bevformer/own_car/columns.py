@@ -58,7 +58,7 @@ def _numbers(lines: Iterator[str], path: Path) -> dict[str, Array]:
     _check_names(names, path)
     places = {name: place for place, name in enumerate(names) if name in _KNOWN}
     rows, values = csv.reader(lines, delimiter=separator, skipinitialspace=True), array("d")
-    marks: set[str] = set()
+    point = comma = False
     for row in rows:
         line = start + rows.line_num
         if not (text := "".join(row).strip()) or text.startswith("#"):
@@ -68,12 +68,12 @@ def _numbers(lines: Iterator[str], path: Path) -> dict[str, Array]:
         values.append(line)
         for name, place in places.items():
             cell = row[place]
-            marks.update(mark for mark in ".," if mark in cell)
+            point, comma = point or "." in cell, comma or "," in cell
             try:
                 number = float(cell.replace(",", ".").replace("−", "-"))
             except ValueError:
                 number = np.nan
-            if not abs(number) < 1e20 or len(marks) > 1:
+            if not abs(number) < 1e20 or (point and comma):
                 raise InputError(
                     f"{path}, line {line}: {name} is {cell[:40]!r}. Write a plain number, with one kind of decimal "
                     "mark throughout and no thousands separator, or delete the line."
