@@ -31,7 +31,7 @@ def _from_above(capture: Capture, boxes_global: Boxes, reference: Boxes, color: 
     strokes(np.vstack([EGO_OUTLINE, EGO_OUTLINE[:1]])[None], INK, 1)
     strokes(footprints(transform_boxes(ego_from_global, reference)), "#BBBBBB", 1)
     boxes = transform_boxes(ego_from_global, boxes_global)
-    strokes(footprints(boxes), color, 1)
+    strokes(footprints(boxes), color, 2)
     strokes(np.stack([boxes.center, boxes.center + boxes.velocity], axis=1), INK, 1)
     image = Image.fromarray(pixels)
     canvas.label(image, f"from above, {width / _PIXELS_PER_M:.0f} m across; black: one second of motion", size=11)

@@ -1,8 +1,23 @@
 import numpy as np
 
 from ...bevformer import guess_attributes
-from ...geometry import Array, quaternion_from_yaw, transform
+from ...dataset import Drive, GroundTruth
+from ...demo import SimulatedDetector
+from ...doctor import inject
+from ...geometry import Array, Boxes, quaternion_from_yaw, transform
 from ..judging import Exercise, same
+
+
+def admit_patients(truth: GroundTruth, drive: Drive) -> dict[str, Boxes]:
+    """The predictions of the lesson's mystery tables. They are made here, where the reader does not see the answers."""
+    weak = SimulatedDetector(
+        position_m=0.9, size=0.2, yaw_rad=0.6, velocity_mps=1.2, wrong_attribute=0.35, missed=0.4, seed=2
+    )
+    return {
+        "A": inject(SimulatedDetector(position_m=0.3, seed=1).detect(truth), drive, "box-convention"),
+        "B": weak.detect(truth),
+        "C": inject(SimulatedDetector(position_m=0.6, seed=3).detect(truth), drive, "quaternion-order", "z-origin"),
+    }
 
 
 def size_and_rotation(code: Array) -> tuple[Array, Array]:
