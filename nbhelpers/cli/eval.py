@@ -41,7 +41,7 @@ def command(
 
     The default is the official score. With a part of the data or other settings, it is marked unofficial.
     """
-    from .. import metrics
+    from .. import doctor, metrics
 
     if plots and not output_dir:
         raise click.UsageError("--plots needs --output-dir, to say where the pictures go.")
@@ -52,6 +52,12 @@ def command(
         click.echo("Reading the results and the tables ...", err=True)
     result = metrics.evaluate_file(results, dataroot, version, eval_set, config, subset, only_predicted)
     click.echo(result)
+    # The table explains absent classes itself, and its arithmetic is our own.
+    if codes := [code for code in doctor.examine_score(result).codes if code not in ("absent-classes", "nds-mismatch")]:
+        click.echo(
+            f"\nThis score has the fingerprint of a known bug ({', '.join(codes)}). To test that, and to repair the "
+            "file, run `nbhelpers doctor` on it with the same --dataroot."
+        )
     if output_dir:
         metrics.save_evaluation(result, output_dir)
         if plots:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
@@ -21,12 +22,12 @@ _NAMES = {
     **ERRORS,
     **{"mean_ap": "AP", "nds": "NDS", "nd_score": "NDS"},
 }
-_NUMBER = r"(?:(?:\d+\.?\d*|\.\d+)(?:e-\d+)?|nan\b)"
+_NUMBER = r"(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan\b)"
 _VALUE = rf"(?:[\s:=*'\"|,;↑↓]|\((?:%|m|rad|m/s)\)|np\.float\d\d\()+({_NUMBER})(?![\w.]*\d)"
 _CLASS = "|".join(name.replace("_", "[_ -]?") for name in (*LONG, *SQUARE))
 _MEAN = re.compile(rf"\b({'|'.join(name for name in _NAMES if name.upper() not in COLUMNS)}){_VALUE}")
 _FLAT = re.compile(rf"\b({_CLASS})_(ap_dist_[\d.]+|{'|'.join(ERRORS)}){_VALUE}")
-_ROW = re.compile(rf"\b({_CLASS}|mean|average)\b([\s|│┃,;&:*\"]+{_NUMBER}.*)")
+_ROW = re.compile(rf"\b({_CLASS}|mean|average)\b(.*)")
 _WORTH_READING = re.compile(rf"ap|nds|nd_score|_err|a[tsova]e\b|{_CLASS}|mean|average")
 _DECORATION = re.compile(r"\x1b\[[\d;]*m|\\(?:up|down)arrow|\\textbf|[↑↓*\"%${}\\]|\([^()]{0,12}\)")
 
@@ -56,7 +57,8 @@ def read_score(text: str, where: str = "The text") -> Score:
         _to_fractions([score.means], ("AP", "NDS"))
         _to_fractions(list(score.rows.values()), ("AP",))
     # The mean of an error that no class has is NaN, and earns nothing.
-    score.means = {key: 1.0 if math.isnan(v) else v for key, v in score.means.items() if v == v or key in COLUMNS[1:]}
+    means = {key: 1.0 if math.isnan(value) and key in COLUMNS[1:] else value for key, value in score.means.items()}
+    score.means = {key: value for key, value in means.items() if math.isfinite(value)}
     rows = {
         name: {key: row[key] for key in _CELLS.get(name, COLUMNS) if math.isfinite(row.get(key, math.nan))}
         for name, row in score.rows.items()
@@ -89,25 +91,23 @@ def _from_summary(text: str, where: str) -> Score:
 
 def _scores(text: str) -> list[Score]:
     """A training log has a score for each epoch. The next one begins where a figure comes a second time."""
-    text = re.sub(r"\x1b\[[\d;]*m", "", text.lower())
+    text = re.sub(r"\x1b\[[\d;]*m", "", unicodedata.normalize("NFKC", text).lower())
     if not re.search(r"(?<![\w.:-])\d\d?\.\d+(?![\w.])", text):
         text = re.sub(r"(?<=\d),(?=\d)", ".", text)  # decimal commas
-    scores, header, columns = [Score()], "", list(COLUMNS)
+    scores, header, class_header = [Score()], "", " ".join(["class", *COLUMNS]).lower()
     aps: dict[str, dict[str, float]] = {}
     for line in text.splitlines():
         if not header and not _WORTH_READING.search(line):
             continue
         means = {_NAMES[name]: float(value) for name, value in _MEAN.findall(line)}
         rows: dict[str, Figures] = {}
-        flat, words = _FLAT.findall(line), _words(line)
-        if row := None if means else _ROW.search(line):
-            figures = _figures(columns, _words(row[2]))
+        flat, words, row = _FLAT.findall(line), _words(line), None
+        if not means and sum(word in _NAMES for word in words) >= 2:
+            header, class_header = ("", line) if "ap" in words else (line, class_header)
+        elif not means and (row := _ROW.search(line)) and (figures := _class_row(class_header, line, row[2])):
             means, rows = (figures, {}) if row[1] in ("mean", "average") else ({}, {_class_name(row[1]): figures})
-        elif not means and sum(word in _NAMES for word in words) >= 2:
-            header, columns = line, [_NAMES.get(word, "") for word in words]
-            columns = columns[next(i for i, word in enumerate(words) if word in _NAMES or "ap@" in word) :]
         elif header and not means and not flat and re.search(r"\d", line):
-            means = _under_header(header, line)
+            means = _means_row(header, line)
             header = header if means else ""
         last = scores[-1]
         starts_a_table = "AP" in means and "/map" not in line and {"AAE", "NDS"} <= last.means.keys()
@@ -133,22 +133,33 @@ def _words(line: str) -> list[str]:
     return re.findall(r"[^\s|│┃,;&:]+", _DECORATION.sub("", line))
 
 
-def _figures(columns: list[str], cells: list[str]) -> Figures:
-    return {key: float(cell) for key, cell in zip(columns, cells, strict=False) if key and re.fullmatch(_NUMBER, cell)}
+def _figures(names: list[str], cells: list[str]) -> Figures:
+    """The numbers under known names. A line with fewer than two is no row of a table."""
+    pairs = zip(names, cells, strict=False)
+    figures = {_NAMES[name]: float(cell) for name, cell in pairs if name in _NAMES and re.fullmatch(_NUMBER, cell)}
+    return figures if len(figures) >= 2 else {}
 
 
-def _under_header(header: str, line: str) -> Figures:
-    """Pair a row with its header: cell by cell if it has separators, else word by word from the right."""
-    names, cells = (
-        [" ".join(_words(cell)) for cell in re.split(r"[|│┃\t;&]" if re.search(r"[|│┃\t;&]", header) else ",", text)]
-        for text in (header, line)
-    )
-    if len(names) != len(cells) or sum(name in _NAMES for name in names) < 2:
-        names, cells = _words(header)[::-1], _words(line)[::-1]
-    columns = [_NAMES.get(name, "") for name in names]
-    figures = _figures(columns, cells)
-    # A line with too few words cannot be lined up, and is no row of this table.
-    return figures if len(figures) >= 2 and not any(columns[len(cells) :]) else {}
+def _cell_by_cell(header: str, line: str) -> Figures:
+    """Read a row by its separators, if it has the same as its header. Then cells may be empty, or hold spaces."""
+    separator = next(iter(re.findall(r"[|│┃\t;&]", header)), ",")
+    names, cells = ([" ".join(_words(cell)) for cell in text.split(separator)] for text in (header, line))
+    return _figures(names, cells) if len(names) == len(cells) else {}
+
+
+def _class_row(header: str, line: str, after_name: str) -> Figures:
+    """Without separators, count from the class's name, since the last cells of cones and barriers may be empty."""
+    names, cells = _words(header), _words(after_name)
+    first = next(place for place, name in enumerate(names) if name in _NAMES or "@" in name)
+    has_figures = cells and re.fullmatch(_NUMBER, cells[0])
+    return _cell_by_cell(header, line) or (_figures(names[first:], cells) if has_figures else {})
+
+
+def _means_row(header: str, line: str) -> Figures:
+    """Without separators, count from the right, since a model's name may have any number of words."""
+    names, cells = _words(header)[::-1], _words(line)[::-1]
+    too_short = any(name in _NAMES for name in names[len(cells) :])
+    return _cell_by_cell(header, line) or ({} if too_short else _figures(names, cells))
 
 
 def _to_fractions(rows: list[Figures], scores: tuple[str, ...]) -> None:

@@ -5,9 +5,10 @@ import json
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from pyquaternion import Quaternion
 
-from nbhelpers import dataset, doctor, geometry, metrics
+from nbhelpers import cli, dataset, doctor, geometry, metrics
 from nbhelpers.doctor import faults
 
 LOSSY = {"velocity-missing", "attributes-missing"}
@@ -177,3 +178,12 @@ def test_mistakes_in_the_command_get_a_message(run, world, path, tmp_path):
     assert "Only a results file" in run(world.data.root, "--fix", tmp_path / "out.json")
     path.write_bytes(path.read_bytes()[:5000])
     assert "cut off" in run(path, "--dataroot", world.data.root)
+
+
+def test_eval_points_to_the_doctor_only_at_a_fingerprint(world, healthy, path):
+    def printed():
+        return CliRunner().invoke(cli.commands, ["eval", str(path), "--dataroot", str(world.data.root)]).stdout
+
+    assert "(size-order)" in printed() and "nbhelpers doctor" in printed()
+    dataset.write_results(path, healthy, world.truth.samples)
+    assert "NDS" in printed() and "doctor" not in printed()
