@@ -152,7 +152,7 @@ def _part_of_scene(data: Dataset) -> dict[str, str]:
     return {token: part for token, part in parts.items() if _has_labels(data) or part == "test"}
 
 
-def _info_path(out_dir: str | Path, part: str, version: str) -> Path:
+def info_path(out_dir: str | Path, part: str, version: str) -> Path:
     """All versions share their file names, so mini's files could replace those of trainval unnoticed."""
     path = Path(out_dir).expanduser() / f"nuscenes_infos_temporal_{part}.pkl"
     if path.is_file():
@@ -165,7 +165,7 @@ def _info_path(out_dir: str | Path, part: str, version: str) -> Path:
 
 def save_infos(parts: Mapping[str, Sequence[Info]], version: str, out_dir: str | Path) -> dict[Path, int]:
     """Write a file for each part ("train", "val" or "test"), all or none. Return how many infos each holds."""
-    files = {_info_path(out_dir, part, version): list(infos) for part, infos in parts.items()}
+    files = {info_path(out_dir, part, version): list(infos) for part, infos in parts.items()}
     with ExitStack() as stack:
         for path, infos in files.items():
             content = {"infos": infos, "metadata": {"version": version}}
@@ -182,7 +182,7 @@ def write_infos(
     parts: dict[str, list[Info]] = {"train": [], "val": []} if _has_labels(data) else {"test": []}
     # What can be refused quickly comes before the large tables.
     for part in parts:
-        _info_path(out_dir, part, version)
+        info_path(out_dir, part, version)
     samples = [sample for sample in _samples(data, None) if sample.scene_token in part_of]
     can = _can_numbers(data, samples) if can_bus else {}
     _read_only_what_infos_use(data)

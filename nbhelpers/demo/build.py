@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 import sys
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import platformdirs
 from filelock import FileLock
 
 from .. import shipped
-from ..errors import InputError
+from ..saving import whole_folder
 from .generator.writing import write_everything
 
 _STAMP = "GENERATED.txt"
@@ -38,27 +37,11 @@ def write_demo(root: str | Path) -> Path:
     root.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(root.with_name(f".{root.name}.lock")):
         if not _is_complete(root):  # Whoever held the lock before us may have built it.
-            _build(root)
+            with whole_folder(root, last=_STAMP) as scratch:
+                print("Building the demo dataset. It takes under a minute, once.", file=sys.stderr, flush=True)
+                write_everything(scratch)
+                (scratch / _STAMP).write_bytes(_stamp())
     return root
-
-
-def _build(root: Path) -> None:
-    if root.exists() and (root.is_file() or any(root.iterdir())):
-        raise InputError(f"{root} exists and is not an empty folder. Choose another place for the demo, or clear it.")
-    scratch = root.with_name(f".{root.name}.partial")
-    shutil.rmtree(scratch, ignore_errors=True)  # left by a build that was killed
-    scratch.mkdir()
-    print("Building the demo dataset. It takes under a minute, once.", file=sys.stderr, flush=True)
-    try:
-        write_everything(scratch)
-        (scratch / _STAMP).write_bytes(_stamp())
-        if root.exists():  # Keep the folder itself, in which a shell may stand. The tables and the stamp go in last.
-            for entry in sorted(scratch.iterdir(), key=lambda entry: (entry.name == _STAMP, entry.name)):
-                shutil.move(entry, root)
-        else:
-            scratch.rename(root)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def cached_demo() -> Path:

@@ -10,8 +10,8 @@ import numpy as np
 from .. import shipped
 from ..bevformer.own_car import Camera, read_rig
 from ..bevformer.own_car.export import write_odometry
-from ..bevformer.own_car.folders import whole_folder
 from ..geometry import Array, Trajectory, transform
+from ..saving import whole_folder
 from .generator.painter import photograph
 from .generator.scenes import scenes
 
@@ -55,7 +55,7 @@ def _film(camera: Camera, delay_us: int) -> None:
 def write_own_car(folder: str | Path) -> Path:
     """Write a generated recording (rig file, odometry and images) to a new or empty folder. Return the rig file."""
     folder, scene = Path(folder).expanduser(), scenes()[1]
-    with whole_folder(folder) as scratch:
+    with whole_folder(folder, last="rig.toml") as scratch:
         rig = read_rig(shutil.copyfile(shipped.DATA / "own-car" / "rig.toml", scratch / "rig.toml"))
         write_odometry(rig.odometry, Trajectory(scene.start_us + _ODOMETRY_US, *scene.ego_pose(_ODOMETRY_US / 1e6)))
         with ThreadPoolExecutor(2) as pool:

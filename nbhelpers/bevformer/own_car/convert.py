@@ -9,7 +9,7 @@ import numpy as np
 from ...dataset import CAMERAS, LIDAR, Capture
 from ...dataset.rows import Sample
 from ...geometry import Trajectory, Transform, angle_between, quaternion_from_matrix, transform
-from ..convert import _info_path, save_infos
+from ..convert import info_path, save_infos
 from ..infos import Info, make_info
 from .images import check_images, pinhole_images, token
 from .mounts import VIRTUAL_LIDAR
@@ -112,7 +112,7 @@ def write_infos(rig_file: str | Path, out_dir: str | Path | None = None) -> tupl
     """Write `nuscenes_infos_temporal_test.pkl` to `out_dir`, by default `infos/` beside the rig file."""
     rig = read_rig(rig_file)
     out_dir, version = out_dir or rig.path.parent / "infos", f"own car ({rig.name})"
-    path = _info_path(out_dir, "test", version)  # Another recording's file is refused before the long work.
+    path = info_path(out_dir, "test", version)  # Another recording's file is refused before the long work.
     drive = build_infos(rig, out_dir)
     save_infos({"test": drive.infos}, version, out_dir)
     return path, drive

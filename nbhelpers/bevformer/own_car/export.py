@@ -9,8 +9,7 @@ import numpy as np
 
 from ...dataset import CAMERAS, LIDAR, Capture, Dataset, Keyframe
 from ...geometry import Trajectory, quaternion_from_matrix
-from ...saving import whole_file
-from .folders import whole_folder
+from ...saving import whole_file, whole_folder
 
 
 def write_odometry(path: Path, poses: Trajectory) -> None:
@@ -39,7 +38,7 @@ def export_drive(data: Dataset, keyframes: Sequence[Keyframe], folder: str | Pat
     times_us = np.array([sweep.timestamp_us for sweep in sweeps])
     head = f'format = 1\nname = {json.dumps(first.scene)}\ntime_unit = "us"\n\n[odometry]\nfile = "odometry.csv"\n'
     sections = [head, _section("lidar", lidar)]
-    with whole_folder(Path(folder).expanduser()) as scratch:
+    with whole_folder(Path(folder).expanduser(), last="rig.toml") as scratch:
         for name in CAMERAS:
             (scratch / name).mkdir()
             for capture in (keyframe[name] for keyframe in keyframes):
