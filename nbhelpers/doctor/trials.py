@@ -11,7 +11,7 @@ import numpy as np
 
 from ..dataset import ATTRIBUTES, Drive, GroundTruth
 from ..geometry import Array, Boxes
-from ..metrics import Evaluation, evaluate, pair_errors
+from ..metrics import Evaluation, evaluate, mean_errors, pair_errors
 from ..metrics.filters import places
 from . import faults
 from .faults import Fault
@@ -82,9 +82,9 @@ def _tilt(boxes: Boxes) -> float:
     return float(np.nan_to_num(squares[:, 1:3].sum(axis=1) / squares.sum(axis=1)).mean())
 
 
-def _merit(result: Evaluation) -> float:
-    """Ten times NDS, but for a constant, if errors above 1 still counted."""
-    return float(5 * result.mean_ap - result.mean_errors.sum())
+def _typical_errors(result: Evaluation) -> Array:
+    """The mean errors (5,) of the classes that are found, undiluted by the 1s of the others."""
+    return mean_errors(result.errors[result.ap > 0])
 
 
 class _Case:
@@ -128,13 +128,16 @@ class _Case:
         if self.result.mean_ap > 1 / 3:
             return None
         now, trials = self.trial(), {forms[0]: self.trial(forms[0]) for forms in faults.FRAMES}
-        whole, *parts = max(faults.FRAMES, key=lambda forms: (trials[forms[0]].mean_ap, _hits(trials[forms[0]])))
+        whole, but_velocity, center_only = max(
+            faults.FRAMES, key=lambda forms: (trials[forms[0]].mean_ap, _hits(trials[forms[0]]))
+        )
         best = trials[whole]
         comes_into_range = len(best.matching.ranked) > 20 * len(now.matching.ranked) and _hits(best) >= MIN_PAIRS
         if not comes_into_range and best.mean_ap < 3 * now.mean_ap + 0.01:
             return None
-        merits = {whole: _merit(best) + 0.1} | {fault: _merit(self.trial(fault)) for fault in parts}
-        return max(merits, key=merits.__getitem__)
+        # Some exports do turn the rotation or the velocity, which must then not be turned a second time.
+        *_, yaw_kept, velocity_kept, _ = _typical_errors(self.trial(center_only)) / _typical_errors(best)
+        return center_only if yaw_kept < 0.5 else but_velocity if velocity_kept < 0.95 else whole
 
     def class_order(self) -> Fault | None:
         mean_aps = {fault: self.trial(fault).mean_ap for fault in faults.CLASS_ORDERS}
@@ -226,7 +229,7 @@ class _Case:
         # Noise hides the fault on slow objects, so the fast ones are also judged alone.
         for limit in (MOVING_MPS, 4 * MOVING_MPS):
             fast = speed > limit
-            helps = clearly_better(before[fast], after[fast], share=0.25) or clearly_better(before, after, share=0.5)
+            helps = clearly_better(before[fast], after[fast], share=0.1) or clearly_better(before, after, share=0.5)
             # Turning noise sometimes helps a little. A true repair makes the velocities better than none at all.
             if helps and after.mean() < before.mean() and after[fast].sum() < 0.85 * speed[fast].sum():
                 errors = f"{before[fast].mean():.2f} to {after[fast].mean():.2f} m/s"

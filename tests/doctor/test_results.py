@@ -187,3 +187,9 @@ def test_eval_points_to_the_doctor_only_at_a_fingerprint(world, healthy, path):
     assert "(size-order)" in printed() and "nbhelpers doctor" in printed()
     dataset.write_results(path, healthy, world.truth.samples)
     assert "NDS" in printed() and "doctor" not in printed()
+
+
+def test_a_real_detector_with_poor_velocities_still_shows_their_frame(reference, mini_val):
+    boxes = dataset.read_results(reference / "detections" / "lidar_results.json").boxes
+    for fault in (*faults.VELOCITIES, *faults.FRAMES[1]):
+        check(mini_val, boxes, fault.inject(boxes, mini_val.drive), [fault.code, "z-origin"])
