@@ -7,10 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
+from matplotlib.transforms import offset_copy
 
 from ..geometry import Array, Boxes
 from ..metrics import ERRORS, RECALL_GRID, ScoreTable, precision_recall
-from .scores import MATCH_COLORS, recall_axes
+from .scores import _LINE_COLORS, MATCH_COLORS, recall_axes
 from .style import GREY, INK, RIGHT, WRONG, figure
 from .top import top_axes, top_boxes, top_ego
 
@@ -21,14 +22,17 @@ _OUTCOME_COLORS = {
     "in a rack": "#009E73",
     "not evaluated": GREY,
 }
-_PART_COLORS = ("#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00", "#CC79A7")
+_PART_COLORS = ("#332288", *_LINE_COLORS)  # mAP, then each error in the colour of its curve
 
 
 def quick_figure(*titles: str, widths: Sequence[float] | None = None, left: float = 0.07) -> tuple[Figure, list[Axes]]:
-    """Like `figure`, with fixed margins, which halves the time that a slider needs to redraw it."""
-    fig, axes = figure(*titles, size=(10, 3.9), width_ratios=widths)
-    fig.set_layout_engine(None)
-    fig.subplots_adjust(left=left, right=0.98, bottom=0.13, top=0.87, wspace=0.22)
+    """Like `figure`, but with few ticks and with nothing placed by measuring text, so that a slider redraws it fast."""
+    fig, axes = figure(*titles, size=(10, 3.9), margins=(left, 0.13, 0.98, 0.87), width_ratios=widths)
+    for ax, title in zip(axes, titles, strict=True):
+        ax.set_title(title, y=1)
+        ax.locator_params(nbins=4, steps=[1, 2, 5, 10])
+        for axis, (x, y) in ((ax.xaxis, (0.5, 0)), (ax.yaxis, (0, 0.5))):
+            axis.set_label_coords(x, y, offset_copy(ax.transAxes, fig, -60 * y, -40 * x, units="points"))
     return fig, axes
 
 
@@ -63,7 +67,7 @@ def matching_steps(truth: Array, predicted: Array, scores: Array, taken: Sequenc
     for row in np.flatnonzero(is_hit):
         left.plot(*np.transpose([predicted[row], truth[taken[row]]]), color=RIGHT)
     left.scatter(predicted[:, 0], predicted[:, 1], c=colors, zorder=3)
-    left.set(xlim=(-3, 17), ylim=(-5, 4.5), aspect="equal", xlabel="x (m)", ylabel="y (m)")
+    left.set(xlim=(-3, 17), ylim=(-5, 5), aspect="equal", xlabel="x (m)", ylabel="y (m)")
     keys = (("s", INK, "true centre"), ("o", RIGHT, "hit"), ("o", WRONG, "false alarm"), ("o", GREY, "waiting"))
     left.legend(handles=[Line2D([], [], marker=m, color=c, ls="", label=t) for m, c, t in keys], ncols=4, loc=8)
     precision, recall = precision_recall(is_hit, len(truth))
@@ -111,11 +115,11 @@ def nds_bars(ax: Axes, tables: Mapping[str, ScoreTable]) -> None:
 
 def nds_comparison(tables: Mapping[str, ScoreTable], title: str) -> Figure:
     """The parts of each table's NDS, beside its seven headline figures."""
-    fig, (left, right) = quick_figure(title, "", widths=(2, 1), left=0.12)
-    nds_bars(left, tables)
-    right.set_axis_off()
+    fig, (ax,) = quick_figure(title, left=0.12)
+    fig.subplots_adjust(right=0.66)
+    nds_bars(ax, tables)
     names = next(iter(tables.values())).means
     rows = [["", *tables], *([name, *(f"{table.means[name]:.3f}" for table in tables.values())] for name in names)]
     text = "\n".join(f"{name:5}" + "".join(f"{cell:>12}" for cell in cells) for name, *cells in rows)
-    right.text(1, 0.5, text, ha="right", va="center", family="monospace", linespacing=2)
+    fig.text(0.98, 0.5, text, ha="right", va="center", family="monospace", linespacing=2)
     return fig
