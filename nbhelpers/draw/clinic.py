@@ -14,13 +14,13 @@ from .cameras import box_edges, photo
 from .style import INK, RIGHT, WRONG, figure
 from .top import EGO_OUTLINE, footprints
 
-_PANEL_WH = (533, 300)
+_PANEL_WH = (533, 220)  # as wide as a third of an image
 _PIXELS_PER_M = 9
 
 
 def _from_above(capture: Capture, boxes_global: Boxes, reference: Boxes, color: str) -> Image.Image:
     """The road ahead, with the car at the left edge, and a line from each box to where it will be in a second."""
-    width, height = _PANEL_WH[0], 220
+    width, height = _PANEL_WH
     pixels = np.full((height, width, 3), 245, np.uint8)
 
     def strokes(points: Array, color: str, thickness: int) -> None:
@@ -42,9 +42,9 @@ def right_and_wrong(capture: Capture, right: Boxes, wrong: Boxes, titles: tuple[
     """Two sets of global boxes side by side, in one camera and from above."""
     photos = []
     for boxes, title, color in ((right, titles[0], RIGHT), (wrong, titles[1], WRONG)):
-        pixels = photo(capture, 2) // 2 + 100  # paler, so that the boxes stand out
-        box_edges(pixels, transform_boxes(capture.sensor_from_global, boxes), capture.intrinsic, 2, color)
-        photos.append(Image.fromarray(pixels).resize(_PANEL_WH, Image.Resampling.BILINEAR))
+        pixels = photo(capture, 3) // 2 + 100  # paler, so that the boxes stand out
+        box_edges(pixels, transform_boxes(capture.sensor_from_global, boxes), capture.intrinsic, 3, color)
+        photos.append(Image.fromarray(pixels))
         canvas.label(photos[-1], title, swatch=color)
     return canvas.grid([photos, [_from_above(capture, right, right, RIGHT), _from_above(capture, wrong, right, WRONG)]])
 
