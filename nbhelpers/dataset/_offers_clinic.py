@@ -1,3 +1,0 @@
-"""Names that the package offers."""
-
-from .drives import Drive, drive

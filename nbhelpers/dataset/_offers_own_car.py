@@ -1,1 +1,0 @@
-"""Names that the package offers."""

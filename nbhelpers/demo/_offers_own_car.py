@@ -1,3 +1,0 @@
-"""Names that the package offers."""
-
-from .own_car import write_own_car

@@ -1,3 +1,0 @@
-"""Names that the package offers."""
-
-from .clinic import fingerprints, right_and_wrong
