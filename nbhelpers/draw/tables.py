@@ -10,7 +10,7 @@ from matplotlib.patches import Rectangle
 from ..dataset import CLASS_OF_CATEGORY
 from .style import CLASS_COLORS, GREY, INK, SENSOR_COLORS, WRONG, class_color, figure
 
-_GROUPS = {"the drive": "#DDEBF7", "the sensors": "#DDF1E6", "the labels": "#FCEFD6"}
+_GROUPS = {"the sensors": "#DDF1E6", "the drive": "#DDEBF7", "the labels": "#FCEFD6"}
 # Each table's column and row in the diagram, its group, and the tables that its rows point to.
 _SCHEMA = {
     "map": (0, 3, "the drive", ["log"]),
@@ -49,7 +49,7 @@ def schema(rows: Mapping[str, int], current: str = "", row: Mapping[str, Any] | 
             ax.annotate(
                 "", tuple(head), tuple(tail), arrowprops={"arrowstyle": "-|>", "color": INK, "shrinkA": 0, "shrinkB": 0}
             )
-    for x, (group, color) in zip((1, 2, 3), _GROUPS.items(), strict=True):
+    for x, (group, color) in zip((0.5, 2, 3.5), _GROUPS.items(), strict=True):
         ax.text(x, 0.47, group, ha="center", va="center", fontsize=9, bbox={"fc": color, "lw": 0, "pad": 3})
     if row is not None:
         lines = [f"{'→' if key == via else ' '} {key:<24}{_short(value)}" for key, value in row.items()]
