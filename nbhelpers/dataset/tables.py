@@ -14,6 +14,7 @@ from . import rows
 R = TypeVar("R", bound=rows.Row)
 L = TypeVar("L", bound=rows.Linked)
 
+MAX_JSON_GIB = 16
 TABLES = (
     "log",
     "map",
@@ -34,7 +35,10 @@ TABLES = (
 def read_json(path: Path, shape: Any = Any) -> Any:
     """Read a JSON file and check it against the type `shape`."""
     try:
-        return msgspec.json.decode(path.read_bytes().removeprefix(codecs.BOM_UTF8), type=shape)
+        if path.stat().st_size > MAX_JSON_GIB * 2**30:
+            raise InputError(f"{path} is over {MAX_JSON_GIB} GiB. Split the data into several versions.")
+        # Not strict, so that 1600.0 passes for a whole number, as it does in the devkit.
+        return msgspec.json.decode(path.read_bytes().removeprefix(codecs.BOM_UTF8), type=shape, strict=False)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except msgspec.ValidationError as error:

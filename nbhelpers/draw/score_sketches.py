@@ -11,7 +11,7 @@ from matplotlib.transforms import offset_copy
 
 from ..geometry import Array, Boxes
 from ..metrics import ERRORS, RECALL_GRID, ScoreTable, precision_recall
-from .scores import _LINE_COLORS, MATCH_COLORS, recall_axes
+from .scores import LINE_COLORS, MATCH_COLORS, recall_axes
 from .style import GREY, INK, RIGHT, WRONG, figure
 from .top import top_axes, top_boxes, top_ego
 
@@ -22,7 +22,7 @@ _OUTCOME_COLORS = {
     "in a rack": "#009E73",
     "not evaluated": GREY,
 }
-_PART_COLORS = ("#332288", *_LINE_COLORS)  # mAP, then each error in the colour of its curve
+_PART_COLORS = ("#332288", *LINE_COLORS)  # mAP, then each error in the colour of its curve
 
 
 def quick_figure(*titles: str, widths: Sequence[float] | None = None, left: float = 0.07) -> tuple[Figure, list[Axes]]:

@@ -90,6 +90,16 @@ def test_tables_saved_by_a_windows_editor(root, demo_data):
     np.testing.assert_array_equal(Dataset(root).all_boxes.velocity, demo_data.all_boxes.velocity)
 
 
+def test_whole_numbers_with_a_point(root):
+    rewrite(root / "v1.0-demo" / "sample_data.json", lambda rows: rows[0].update(width=1600.0))
+    assert Dataset(root).keyframe("scene-9001")["CAM_FRONT"].size_wh == (1600, 900)
+
+
+def test_a_table_past_the_limit(root, monkeypatch):
+    monkeypatch.setattr("nbhelpers.dataset.tables.MAX_JSON_GIB", 1e-6)
+    assert "is over 1e-06 GiB" in message(Dataset(root).keyframe, "scene-9001")
+
+
 def test_reading_writes_nothing(root):
     before = {path: path.stat().st_mtime_ns for path in [root, *root.rglob("*")]}
     data = Dataset(root)
