@@ -49,8 +49,8 @@ def schema(rows: Mapping[str, int], current: str = "", row: Mapping[str, Any] | 
             ax.annotate(
                 "", tuple(head), tuple(tail), arrowprops={"arrowstyle": "-|>", "color": INK, "shrinkA": 0, "shrinkB": 0}
             )
-    for x, (group, color) in zip((0.5, 2, 3.5), _GROUPS.items(), strict=True):
-        ax.text(x, 0.47, group, ha="center", va="center", fontsize=9, bbox={"fc": color, "lw": 0, "pad": 3})
+    for middle, (group, color) in zip((0.5, 2, 3.5), _GROUPS.items(), strict=True):
+        ax.text(middle, 0.47, group, ha="center", va="center", fontsize=9, bbox={"fc": color, "lw": 0, "pad": 3})
     if row is not None:
         lines = [f"{'→' if key == via else ' '} {key:<24}{_short(value)}" for key, value in row.items()]
         fig.text(
