@@ -8,6 +8,8 @@ import numpy as np
 
 from ..errors import InputError
 
+MAX_PICKLE_GIB = 16
+
 
 class _Refused(Exception):
     """The file asks for something other than plain data."""
@@ -49,8 +51,12 @@ class _Unpickler(pickle.Unpickler):
 def read_pickle(path: str | Path) -> Any:
     """Read a pickle of dicts, lists, text, numbers and numpy arrays. One that names anything else is refused."""
     try:
+        if Path(path).stat().st_size > MAX_PICKLE_GIB * 2**30:
+            raise InputError(f"{path} is over {MAX_PICKLE_GIB} GiB. Give the info file of a smaller split.")
         with Path(path).open("rb") as file:
             return _Unpickler(file).load()
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except _Refused as refused:
