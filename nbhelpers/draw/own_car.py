@@ -44,7 +44,7 @@ def road_rings(info: Info, title: str = "") -> Image.Image:
             ring = transform_points(invert(ego_from_lidar), radius * circle + ego_from_lidar[:3, 3] * (1, 1, 0))
             segments = project_segments(ring @ lidar2img[:3, :3].T + lidar2img[:3, 3], np.eye(3)) / 2
             canvas.lines(pixels, segments, color, max(1, len(pixels) // 200))
-    sheet = rig_images(images, title, height=220)
+    sheet = rig_images(images, title)
     return canvas.grid([[sheet], [canvas.legend({name: color for name, (_, color) in _RINGS.items()}, 320)]])
 
 
