@@ -46,7 +46,7 @@ def measure_lesson(path: Path, label: str) -> None:
     notebook = nbformat.read(path, as_version=4)
     notebook.cells.append(nbformat.v4.new_code_cell(PROBE))
     start = time.time()
-    NotebookClient(notebook, kernel_name="python3").execute(stderr=subprocess.DEVNULL)
+    NotebookClient(notebook, kernel_name="python3", coalesce_streams=True).execute(stderr=subprocess.DEVNULL)
     done, peak, sliders = json.loads(notebook.cells[-1].outputs[-1].text)
     moves = ", ".join(f"{ms:.0f} of {budget}" for _, ms, budget in sorted(sliders))
     met = done - start <= 15 and peak <= 1024 and all(ms <= budget for _, ms, budget in sliders)

@@ -1,5 +1,7 @@
 """Accumulating sweeps, and converting boxes, beside the devkit."""
 
+from dataclasses import replace
+
 import numpy as np
 from measuring import median_ms, options, report_ratio
 from nuscenes.scripts.export_2d_annotations_as_json import post_process_coords
@@ -26,6 +28,19 @@ def compare_lidar(data, keyframe):
 
     assert np.allclose(ours()[:, :4], theirs(), atol=1e-4)
     report_ratio(f"Ten LiDAR sweeps of {data.version}, from their files", median_ms(ours), median_ms(theirs), "ms", 2)
+
+
+def compare_real_lidar(data):
+    """An excerpt has few sweep files, so its one real cloud stands in for each of ten."""
+    keyframe, nusc = data.keyframe("scene-0103", 2), course.devkit(data)
+    lidar, real = keyframe["LIDAR_TOP"], data.keyframe("scene-0103")["LIDAR_TOP"].path
+    captures = [replace(capture, path=real) for capture in (lidar, *data.neighbours(lidar, 9))]
+    for capture in captures:
+        nusc.get("sample_data", capture.token)["filename"] = str(real.absolute())
+    sample = nusc.get("sample", keyframe.token)
+    theirs = median_ms(lambda: LidarPointCloud.from_file_multisweep(nusc, sample, "LIDAR_TOP", "LIDAR_TOP", 10))
+    ours = median_ms(lambda: dataset.accumulate_lidar(captures))
+    report_ratio("Ten LiDAR sweeps, each a copy of one real cloud", ours, theirs, "ms", 2)
 
 
 def compare_radar(data, keyframe):
@@ -71,3 +86,5 @@ if __name__ == "__main__":
             if keyframe := dataset.find_keyframe(data, need):
                 compare(data, keyframe)
         compare_boxes(data)
+    if args.dataroot:
+        compare_real_lidar(data)

@@ -35,17 +35,21 @@ def accumulate_lidar(captures: Sequence[Capture], reference: Capture | None = No
     """
     reference = _reference(captures, reference)
     reference_from_global = reference.sensor_from_global
-    clouds = [cloud.compress(clear_of_car(cloud, min_distance), axis=0) for cloud in map(read_lidar, captures)]
-    merged = np.empty((sum(map(len, clouds)), 5), np.float32)
-    parts = np.split(merged, np.cumsum([len(cloud) for cloud in clouds[:-1]], dtype=int))
-    for capture, cloud, part in zip(captures, clouds, parts, strict=True):
+    # One cloud at a time, straight into its place: fresh memory costs more here than the arithmetic.
+    room = sum(capture.path.stat().st_size for capture in captures if capture.path.is_file()) // 20
+    merged, filled = np.empty((room, 5), np.float32), 0
+    for capture in captures:
+        cloud = read_lidar(capture)
+        clear = clear_of_car(cloud, min_distance)
+        cloud = cloud if clear.all() else cloud.compress(clear, axis=0)
         # With 1 in place of the ring, a single product rotates, translates, copies the intensity and writes the lag.
         cloud[:, 4] = 1
         matrix = np.eye(5, dtype=np.float32)
         matrix[:3, [0, 1, 2, 4]] = (reference_from_global @ capture.global_from_sensor)[:3]
         matrix[4, 4] = (reference.timestamp_us - capture.timestamp_us) / 1e6
-        np.matmul(cloud, matrix.T, out=part)
-    return merged
+        np.matmul(cloud, matrix.T, out=merged[filled : filled + len(cloud)])
+        filled += len(cloud)
+    return merged[:filled]
 
 
 def accumulate_radar(

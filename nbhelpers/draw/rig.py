@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Arc, Wedge
 
 from ..dataset import Capture, Keyframe
-from ..geometry import Array, heading, view_edges, viewing_direction, wrap_angle
+from ..geometry import Array, heading, view_edges, viewing_direction
 from .style import GREY, INK, SENSOR_COLORS, figure
 from .top import top_axes, top_ego
 
@@ -69,12 +69,12 @@ def blind_spots(panels: Mapping[str, Mapping[str, Sector]], reach: float = 15) -
     """One panel per titled rig. The ground that no camera faces is dark, and its area is in the title."""
     fig, axes = figure(*panels, size=(9, 4.6), margins=(0.07, 0.11, 0.99, 0.88))
     steps = (np.arange(300) + 0.5) / 150 * reach - reach
-    x, y = np.meshgrid(steps.astype(np.float32), steps.astype(np.float32))
+    x, y = steps, steps[:, None]
     for ax, (title, sectors) in zip(axes, panels.items(), strict=True):
-        blind = np.ones(x.shape, dtype=bool)
-        for position, (right, left) in sectors.values():
-            bearing = np.arctan2(y - position[1], x - position[0])
-            blind &= np.abs(wrap_angle(bearing - (right + left) / 2)) > (left - right) / 2
+        blind = np.ones((len(steps), len(steps)), dtype=bool)
+        for position, edges in sectors.values():
+            right, left = (np.cos(edge) * (y - position[1]) > np.sin(edge) * (x - position[0]) for edge in edges)
+            blind &= ~right | left  # A point in view is to the left of the right edge, and not of the left one.
         ax.imshow(
             blind,
             cmap="Greys",
@@ -84,6 +84,7 @@ def blind_spots(panels: Mapping[str, Mapping[str, Sector]], reach: float = 15) -
             interpolation="nearest",
         )
         _sectors(ax, sectors, reach, name_at=0.68 * reach)
+        ax.locator_params(nbins=4)
         ax.set_title(f"{title}\n{blind.mean() * (2 * reach) ** 2:.0f} m² unseen")
     return fig
 

@@ -38,6 +38,7 @@ RIGHT, WRONG, GREY, INK = "#0072B2", "#D55E00", "#999999", "#222222"
 RC_PARAMS: dict[Any, Any] = {
     "font.size": 10,
     "axes.titlesize": 11,
+    "axes.titley": 1.0,  # Searching for a free place would take a fifth of a redraw.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.fontsize": 9,
