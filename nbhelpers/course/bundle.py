@@ -19,14 +19,11 @@ _NOTICE = "A class bundle for the nbhelpers course: the tables of {version}, and
 class Bundle:
     path: Path
     files: int
-    lacking: dict[str, list[str]]  # by archive, the lessons with a section that will use the demo
+    lacking: dict[str, list[str]]  # by lesson, what its sections need and the data root does not have
 
     def __str__(self) -> str:
         lines = [f"{self.path}: {self.files} files, {self.path.stat().st_size / 1e6:.1f} MB."]
-        lines += [
-            f"Parts of lessons {', '.join(lessons)} will use the demo, since the data root lacks files of `{archive}`."
-            for archive, lessons in self.lacking.items()
-        ]
+        lines += [f"Lesson {number} will use the demo for: {'; '.join(what)}." for number, what in self.lacking.items()]
         return "\n".join([*lines, f"Students install it with: nbhelpers fetch {self.path.name}"])
 
 
@@ -37,8 +34,8 @@ def _lesson_files(data: Dataset) -> tuple[set[Path], dict[str, list[str]]]:
         for need in sections.values():
             if keyframe := find_keyframe(data, need):
                 files.update(needed_files(data, need, keyframe) or ())
-            elif number not in lacking.setdefault(need.archive, []):
-                lacking[need.archive].append(number)
+            else:
+                lacking.setdefault(number, []).append(f"{need.about} (in `{need.archive}`)")
     return files, lacking
 
 
