@@ -80,7 +80,7 @@ def _back_to_front(world: World, eye: Array, azimuths: Array) -> list[int]:
     indices, distance = indices[shows], distance[shows]
     order = np.argsort(distance.T, axis=1)[:, : np.isfinite(distance).sum(axis=0).max()]
     hit = np.isfinite(np.take_along_axis(distance.T, order, axis=1))
-    sorter = TopologicalSorter[int](dict.fromkeys(np.unique(order[hit]).tolist(), ()))
+    sorter: TopologicalSorter[int] = TopologicalSorter(dict.fromkeys(np.unique(order[hit]).tolist(), ()))
     for pair in np.unique((order[:, :-1] * len(indices) + order[:, 1:])[hit[:, 1:]]).tolist():
         sorter.add(*divmod(pair, len(indices)))
     return [int(indices[row]) for row in sorter.static_order()]
