@@ -12,7 +12,6 @@ dependencies:
   - joblib>=1.4
   - jupyterlab>=4.2
   - matplotlib-base>=3.8
-  - msgspec>=0.19
   - nbval>=0.11
   - numpy>=1.26,<2
   - pandas>=2
@@ -31,9 +30,10 @@ dependencies:
   - tomli>=2
   - tqdm>=4.66
   - pip
-  # The devkit is not on conda-forge, and it asks for OpenCV under pip's name.
+  # What conda-forge lacks, has only in an older release, or names differently from what the devkit asks for.
   - pip:
       - motmetrics==1.4.0
+      - msgspec>=0.23
       - nuscenes-devkit==1.2.0
       - opencv-python-headless>=4.9
       - -e .
