@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from nbhelpers import bevformer
+from nbhelpers import bevformer, dataset
 
 
 @pytest.fixture(scope="session")
@@ -13,8 +13,9 @@ def demo_infos(demo_data):
 @pytest.fixture(scope="session")
 def val_infos(mini):
     """mini_val in time order. Only the comparisons with the original's `can_bus` need the CAN download."""
-    has_can = (mini.root / "can_bus").is_dir()
-    return bevformer.sort_infos(bevformer.build_infos(mini, ["scene-0103", "scene-0916"], can_bus=has_can))
+    scenes = ["scene-0103", "scene-0916"]
+    has_can = all(dataset.can_path(mini, scene, "pose").is_file() for scene in scenes)
+    return bevformer.sort_infos(bevformer.build_infos(mini, scenes, can_bus=has_can))
 
 
 @pytest.fixture(scope="session", params=["demo_infos", "val_infos"])

@@ -9,7 +9,7 @@ from nbhelpers.errors import InputError
 
 
 def test_frames_equal_the_originals(mini, val_infos, reference, require):
-    require(dataset.can_path(mini, "scene-0103", "pose"))
+    require(*(dataset.can_path(mini, scene.name, "pose") for scene in mini.scene.values()))
     theirs, state = np.load(reference / "bevformer" / "frames.npz"), bevformer.InferenceState()
     metas = [bevformer.frame_meta(info) for info in val_infos]
     relative, remembers = zip(*map(state.step, metas), strict=True)

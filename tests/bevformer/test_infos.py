@@ -48,7 +48,7 @@ def assert_same(ours, theirs, key=""):
 
 
 def test_the_files_equal_the_originals(mini, reference, require, tmp_path):
-    require(dataset.can_path(mini, "scene-0103", "pose"))
+    require(*(dataset.can_path(mini, scene.name, "pose") for scene in mini.scene.values()))
     counts, _ = bevformer.write_infos(mini.root, tmp_path)
     assert list(counts.values()) == [323, 81] and len(load(tmp_path, "train")["infos"]) == 323
     text = gzip.decompress((reference / "bevformer" / "infos_val.json.gz").read_bytes()).decode()
