@@ -158,9 +158,7 @@ class ResultsFile:
         return Results(boxes.replace(token=SIMULATED) if simulated else boxes, tokens, self.meta, own_sample)
 
     def _boxes(self, tokens: list[str], classes: tuple[str, ...], max_boxes: float, task: Task) -> tuple[Boxes, Array]:
-        decode = msgspec.json.Decoder(list[_box_type(task, classes)]).decode  # type: ignore[misc]
-        numbers: dict[str, bytearray] = defaultdict(bytearray)
-        texts: dict[str, list[str]] = defaultdict(list)
+        decode, columns = msgspec.json.Decoder(list[_box_type(task, classes)]).decode, _Columns(task)  # type: ignore[misc]
         for token in tokens:  # One sample at a time, so that few Python objects are alive at once.
             try:
                 rows = decode(self._raw[token])
@@ -168,44 +166,57 @@ class ResultsFile:
                 raise _explain(token, str(error), classes) from None
             if len(rows) > max_boxes:
                 raise too_many_boxes(token, len(rows), max_boxes)
-            _append(numbers, texts, token, rows, task)
-        center, size, quat, velocity, score, points = (
-            _restored(np.frombuffer(numbers[key])) for key in ("center", "size", "quat", "velocity", "score", "points")
-        )
-        name, label, sample, own_sample = (
-            np.fromiter(texts[key], object, len(score)) for key in ("name", "label", "sample", "own")
-        )
+            columns.add(token, rows)
+        return columns.boxes(tokens)
+
+
+class _Columns:
+    """The boxes of a file, gathered sample by sample."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.numbers: dict[str, bytearray] = defaultdict(bytearray)
+        self.names: list[str] = []
+        self.labels: list[str] = []
+        self.counts: list[int] = []
+        self.strays: dict[int, str] = {}  # by row, each `sample_token` that is not the key
+
+    def add(self, token: str, rows: list[Any]) -> None:
+        for key, layout, vectors in (
+            ("center", "3d", [row.translation for row in rows]),
+            ("size", "3d", [row.size for row in rows]),
+            ("quat", "4d", [row.rotation for row in rows]),
+            ("velocity", "2d8x", [row.velocity for row in rows]),  # Eight bytes of zeros make vz.
+        ):
+            self.numbers[key] += b"".join(starmap(struct.Struct(layout).pack, vectors))
+        self.numbers["score"] += _numbers([row.score for row in rows], token, f"{self.task}_score").data
+        self.numbers["points"] += _numbers([row.num_pts for row in rows], token, "num_pts").data
+        own, labels = [row.sample_token for row in rows], [row.label for row in rows]
+        if own.count(token) < len(rows):
+            self.strays.update(enumerate(map(_as_written, own), len(self.names)))
+        self.names += [row.name for row in rows]
+        self.labels += labels if self.task == "detection" else [_as_written(str(label)) for label in labels]
+        self.counts.append(len(rows))
+
+    def boxes(self, tokens: list[str]) -> tuple[Boxes, Array]:
+        """All the boxes, and the `sample_token` of each."""
+        keys = ("center", "size", "quat", "velocity", "score", "points")
+        center, size, quat, velocity, score, points = (_restored(np.frombuffer(self.numbers[key])) for key in keys)
+        name, label = (np.fromiter(texts, object, len(score)) for texts in (self.names, self.labels))
+        sample = np.repeat(np.array(tokens, dtype=object), self.counts)
+        own_sample = sample.copy()
+        own_sample[list(self.strays)] = list(self.strays.values())
         boxes = Boxes(
             center.reshape(-1, 3),
             size.reshape(-1, 3),
             quat.reshape(-1, 4),
-            np.column_stack([velocity.reshape(-1, 2), np.zeros(len(score))]),
+            velocity.reshape(-1, 3),
             name=name,
             score=score,
             num_lidar_pts=np.where(np.abs(points) < 1, 0, -1),  # All that counts is whether it is 0.
             sample=sample,
         )
-        return boxes.replace(**{"attribute" if task == "detection" else "instance": label}), own_sample
-
-
-def _append(
-    numbers: dict[str, bytearray], texts: dict[str, list[str]], token: str, rows: list[Any], task: Task
-) -> None:
-    """Add the boxes of one sample to the columns."""
-    for key, layout, vectors in (
-        ("center", "3d", [row.translation for row in rows]),
-        ("size", "3d", [row.size for row in rows]),
-        ("quat", "4d", [row.rotation for row in rows]),
-        ("velocity", "2d", [row.velocity for row in rows]),
-    ):
-        numbers[key] += b"".join(starmap(struct.Struct(layout).pack, vectors))
-    numbers["score"] += _numbers([row.score for row in rows], token, f"{task}_score").data
-    numbers["points"] += _numbers([row.num_pts for row in rows], token, "num_pts").data
-    own, keys, labels = [row.sample_token for row in rows], [token] * len(rows), [row.label for row in rows]
-    texts["own"] += keys if own == keys else map(_as_written, own)
-    texts["sample"] += keys
-    texts["name"] += [row.name for row in rows]
-    texts["label"] += labels if task == "detection" else [_as_written(str(label)) for label in labels]
+        return boxes.replace(**{"attribute" if self.task == "detection" else "instance": label}), own_sample
 
 
 def _numbers(values: list[Any], token: str, field: str) -> Array:

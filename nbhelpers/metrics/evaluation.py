@@ -54,10 +54,8 @@ class Matching:
 
     def curves(self, threshold: float) -> dict[str, Curve]:
         """All the curves of every class at one matching distance."""
-        partner = self.partners(threshold)
-        is_hit = partner >= 0
-        with np.errstate(invalid="ignore", over="ignore"):  # A file may hold Infinity.
-            errors = pair_errors(self.truth[partner[is_hit]], self.predictions[self.ranked[is_hit]])
+        is_hit = self.partners(threshold) >= 0
+        errors = self._hit_errors[self.config.dist_ths.index(threshold)]
         hit_errors = np.split(errors, np.searchsorted(np.flatnonzero(is_hit), self.starts[1:-1]))
         curves = map(class_curve, self.by_class(is_hit), self.by_class(self.scores), hit_errors, self.truths)
         return dict(zip(self.config.class_range, curves, strict=True))
@@ -72,6 +70,17 @@ class Matching:
     @cached_property
     def scores(self) -> Array:
         return self.predictions.score[self.ranked]
+
+    @cached_property
+    def _hit_errors(self) -> list[Array]:
+        """For each matching distance, the errors (H, 5) of its hits. Most pairs recur, and are measured only once."""
+        threshold, hit = np.nonzero(self.partner >= 0)
+        numbered = self.ranked[hit] * len(self.truth) + self.partner[threshold, hit]
+        pairs, pair_of_hit = np.unique(numbered, return_inverse=True)
+        rows, true_rows = np.divmod(pairs, len(self.truth))
+        with np.errstate(invalid="ignore", over="ignore"):  # A file may hold Infinity.
+            errors = pair_errors(self.truth[true_rows], self.predictions[rows])
+        return [errors.take(pair_of_hit[threshold == number], axis=0) for number in range(len(self.partner))]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
