@@ -66,7 +66,7 @@ def _channels(data: Dataset) -> Table[rows.Sensor]:
 
 
 def _read_only_what_infos_use(data: Dataset) -> None:
-    """Three quarters of the rows are camera sweeps and radar. Dropping them at once saves gigabytes on trainval."""
+    """Three quarters of the rows are camera sweeps and radar. Dropping them saves gigabytes on trainval."""
     sensors = _channels(data)
 
     def is_used(row: rows.SampleData) -> bool:
@@ -85,14 +85,12 @@ def _samples(data: Dataset, scenes: Collection[str] | None) -> list[rows.Sample]
 
 
 def _infos(data: Dataset, samples: Sequence[rows.Sample], can: Mapping[str, Array], labels: bool) -> Iterator[Info]:
-    sensors, box_rows = _channels(data), defaultdict(list)
+    sensors = _channels(data)
     key_rows = {
         (row.sample_token, sensors[row.calibrated_sensor_token].channel): row
         for row in data.sample_data.values()
         if row.is_key_frame
     }
-    for index, token in enumerate(data.all_boxes.sample if labels else ()):
-        box_rows[token].append(index)
     root = data.root.as_posix().rstrip("/") + "/"
     # Quirk: every path but `lidar_path` loses a leading working directory.
     short_root = root.removeprefix(Path.cwd().as_posix() + "/")
@@ -119,7 +117,7 @@ def _infos(data: Dataset, samples: Sequence[rows.Sample], can: Mapping[str, Arra
             [record(row) for row in cameras],
             [record(row) for row in islice(chain(data.sample_data, lidar.prev, "prev"), MAX_SWEEPS)],
             can.get(sample.token, np.zeros(18)),
-            data.all_boxes[np.array(box_rows[sample.token], dtype=int)] if labels else None,
+            data.boxes(sample) if labels else None,
         )
         frame_idx = frame_idx + 1 if sample.next else 0
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from ..errors import InputError
 from .names import CAN_MESSAGES, SCENES_WITHOUT_CAN
-from .tables import Tables, read_json
+from .parsing import read_json
+from .tables import Tables
 
 
 def can_path(tables: Tables, scene: str, message: str) -> Path:

@@ -13,7 +13,7 @@ from . import rows
 from .annotations import annotation_boxes
 from .captures import Capture, Keyframe
 from .roots import choose_version
-from .tables import Tables, chain
+from .tables import Tables, chain, rows_by
 
 
 class Dataset(Tables):
@@ -83,7 +83,7 @@ class Dataset(Tables):
         """Every annotation, in the global frame and in table order."""
         return annotation_boxes(self, list(self.sample_annotation.values()))
 
-    def boxes(self, keyframe: Keyframe) -> Boxes:
+    def boxes(self, keyframe: Keyframe | rows.Sample) -> Boxes:
         """The annotations of one keyframe, in the global frame and in table order."""
         return self.all_boxes[np.array(self._box_rows[keyframe.token], dtype=int)]
 
@@ -104,8 +104,5 @@ class Dataset(Tables):
         return groups
 
     @cached_property
-    def _box_rows(self) -> dict[str, list[int]]:
-        groups = defaultdict(list)
-        for index, sample in enumerate(self.all_boxes.sample):
-            groups[sample].append(index)
-        return groups
+    def _box_rows(self) -> dict[object, list[int]]:
+        return rows_by(self.all_boxes.sample)

@@ -9,7 +9,7 @@ from .. import shipped
 from .can import can_path
 from .captures import Capture, Keyframe
 from .database import Dataset
-from .tables import read_json
+from .parsing import read_json
 
 
 class Need(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import re
 import struct
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -19,31 +18,18 @@ from ..errors import InputError
 from ..geometry import Array, Boxes
 from ..saving import whole_file
 from .names import ATTRIBUTES, DETECTION_CLASSES
+from .refusals import LAYOUT, Task, box_error, parse_error, refuse_nan, too_many_boxes
 from .rows import Quaternion, Vector
+from .tables import rows_by
 
-Task = Literal["detection", "tracking"]
 SIMULATED = "simulated"  # in the `token` column of made-up predictions, and in the `meta` of their file
 MAX_FILE_GIB = 16
 _CAMERA_ONLY = {"use_camera": True, "use_lidar": False, "use_radar": False, "use_map": False, "use_external": False}
-_LAYOUT = 'A results file is {"meta": {...}, "results": {sample token: [box, ...]}}.'
 
 # Python writes NaN and Infinity into JSON, and the devkit reads them, but msgspec does neither. So they travel as
 # two numbers that no detector produces. The swap is undone afterwards, in text as well as in numbers.
 _STAND_INS = {b"NaN": b"7.0707e-307", b"Infinity": b"7.0707e307"}
 _NAN, _INFINITY = map(float, _STAND_INS.values())
-
-_WANTED = {
-    "sample_token": "the token of its sample",
-    "translation": "three numbers: the centre's global x, y and z",
-    "size": "three numbers above 0: width, length and height",
-    "rotation": "four numbers: a quaternion (w, x, y, z), which for a yaw is (cos(yaw/2), 0, 0, sin(yaw/2))",
-    "velocity": "two numbers: the global vx and vy, or [0, 0] if the model has none",
-    "attribute_name": f'"" or one of {", ".join(ATTRIBUTES)}',
-    "detection_score": "a number from 0 to 1 under that name (pass logits through a sigmoid)",
-    "tracking_score": "a number from 0 to 1",
-    "tracking_id": "the name of its track",
-    "num_pts": "no such field",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,29 +40,6 @@ class Results:
     samples: list[str]  # those without boxes too
     meta: Any
     own_sample: Array  # (N,) each box's own `sample_token`, which ought to equal that key
-
-
-def box_error(sample: str, index: int, field: str, problem: str, wanted: str = "") -> InputError:
-    """The message about one field of one predicted box."""
-    advice = wanted or _WANTED[field]
-    return InputError(f"Sample {sample}, box {index} (counting from 0): `{field}` {problem}. Write {advice}.")
-
-
-def row_error(boxes: Boxes, row: int, field: str, problem: str, wanted: str = "") -> InputError:
-    """The same, given the box's row in `boxes`."""
-    return box_error(boxes.sample[row], int((boxes.sample[:row] == boxes.sample[row]).sum()), field, problem, wanted)
-
-
-def refuse_nan(boxes: Boxes, task: Task = "detection") -> None:
-    """Only a prediction's velocity may be NaN."""
-    fields = {"translation": boxes.center, "size": boxes.size_wlh, "rotation": boxes.quat_wxyz}
-    for field, column in (fields | {f"{task}_score": boxes.score}).items():
-        if np.isnan(column.min(initial=0)):
-            raise row_error(boxes, np.argwhere(np.isnan(column))[0, 0], field, "holds NaN")
-
-
-def too_many_boxes(sample: str, count: int, limit: float) -> InputError:
-    return InputError(f"Sample {sample} has {count} boxes, and the limit is {limit}. Keep those that score highest.")
 
 
 @cache
@@ -130,7 +93,7 @@ class ResultsFile:
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}. Give the path of a results file.") from None
         except msgspec.ValidationError as error:
-            raise InputError(f"{path} has the wrong layout: {error}. {_LAYOUT}") from None
+            raise InputError(f"{path} has the wrong layout: {error}. {LAYOUT}") from None
         except (ValueError, RecursionError) as error:
             raise InputError(
                 f"{path} is cut off, damaged or not UTF-8 JSON ({error}). Write it again with json.dump, as UTF-8."
@@ -163,7 +126,7 @@ class ResultsFile:
             try:
                 rows = decode(self._raw[token])
             except (msgspec.ValidationError, UnicodeDecodeError) as error:
-                raise _explain(token, str(error), classes) from None
+                raise parse_error(token, str(error), classes) from None
             if len(rows) > max_boxes:
                 raise too_many_boxes(token, len(rows), max_boxes)
             columns.add(token, rows)
@@ -235,18 +198,6 @@ def _restored(column: Array) -> Array:
     return np.where(np.abs(column) == _INFINITY, np.copysign(np.inf, column), column)
 
 
-def _explain(token: str, message: str, classes: tuple[str, ...]) -> InputError:
-    """Turn msgspec's message, which ends in a place such as `$[3].size[1]`, into ours."""
-    problem, _, place = message.rpartition(" - at ")
-    found = re.match(r"`\$\[(\d+)\]\.?(\w*)", place)
-    missing = re.match(r"Object missing required field `(\w+)`", problem)
-    if not found or not (field := missing[1] if missing else found[2]):
-        return InputError(f"Sample {token} does not hold a list of boxes: {message}. {_LAYOUT} Without boxes, use [].")
-    problem = problem.replace("Invalid enum value", "unknown name")[:100]
-    problem = "is missing" if missing else f"is wrong ({problem[0].lower()}{problem[1:]})"
-    return box_error(token, int(found[1]), field, problem, _WANTED.get(field, f"one of {', '.join(classes)}"))
-
-
 def read_results(
     path: str | Path, classes: Iterable[str] = DETECTION_CLASSES, max_boxes: float = 500, task: Task = "detection"
 ) -> Results:
@@ -267,11 +218,10 @@ def write_results(
     Without `meta` the file says that only cameras were used.
     """
     refuse_nan(boxes, task)
-    rows_of: dict[str, list[int]] = {token: [] for token in samples}
-    for row, token in enumerate(boxes.sample):
-        if token not in rows_of:
-            raise InputError(f"Box {row} belongs to the sample {token!r}, which is not among `samples`. Add it there.")
-        rows_of[token].append(row)
+    unlisted = rows_by(boxes.sample)
+    rows_of = {token: unlisted.pop(token, []) for token in dict.fromkeys(samples)}
+    for stray, (row, *_) in unlisted.items():
+        raise InputError(f"Box {row} belongs to the sample {stray!r}, which is not among `samples`. Add it there.")
     meta = _CAMERA_ONLY if meta is None else meta
     meta = {**meta, SIMULATED: True} if is_simulated(boxes) else meta
     box, label = _box_type(task, DETECTION_CLASSES), boxes.attribute if task == "detection" else boxes.instance

@@ -4,7 +4,8 @@ from functools import cache
 
 from .. import shipped
 from ..errors import InputError
-from .tables import Tables, read_json
+from .parsing import read_json
+from .tables import Tables
 
 _SPLITS_OF_VERSION = {
     "mini": ("mini_train", "mini_val"),

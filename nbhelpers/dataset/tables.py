@@ -1,20 +1,21 @@
-"""Reading the JSON tables, each only when it is first asked for."""
+"""The tables of one version, each read only when it is first asked for."""
 
-import codecs
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import msgspec
 
 from ..errors import InputError
 from . import rows
+from .parsing import read_rows
 
 R = TypeVar("R", bound=rows.Row)
+S = TypeVar("S", bound=msgspec.Struct)
 L = TypeVar("L", bound=rows.Linked)
 
-MAX_JSON_GIB = 16
 TABLES = (
     "log",
     "map",
@@ -30,23 +31,6 @@ TABLES = (
     "attribute",
     "visibility",
 )
-
-
-def read_json(path: Path, shape: Any = Any) -> Any:
-    """Read a JSON file and check it against the type `shape`."""
-    try:
-        if path.stat().st_size > MAX_JSON_GIB * 2**30:
-            raise InputError(f"{path} is over {MAX_JSON_GIB} GiB. Split the data into several versions.")
-        # Not strict, so that 1600.0 passes for a whole number, as it does in the devkit.
-        return msgspec.json.decode(path.read_bytes().removeprefix(codecs.BOM_UTF8), type=shape, strict=False)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except msgspec.ValidationError as error:
-        raise InputError(f"{path} is not in the nuScenes format: {error}. Correct it, or unpack it again.") from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(
-            f"{path} is cut off, damaged or not UTF-8 JSON ({error}). Unpack it again, or save it as UTF-8."
-        ) from None
 
 
 class Table(dict[str, R], Generic[R]):
@@ -75,6 +59,14 @@ def chain(table: Table[L], token: str, link: str = "next") -> Iterator[L]:
         seen.add(token)
         yield table[token]
         token = getattr(table[token], link)
+
+
+def rows_by(keys: Iterable[object]) -> defaultdict[object, list[int]]:
+    """The rows at which each key occurs."""
+    found = defaultdict(list)
+    for row, key in enumerate(keys):
+        found[key].append(row)
+    return found
 
 
 def _table(name: str, row: type[R]) -> "cached_property[Table[R]]":
@@ -107,7 +99,6 @@ class Tables:
     def table_path(self, name: str) -> Path:
         return self.root / self.version / f"{name}.json"
 
-    def read(self, name: str, row: type[R]) -> list[R]:
-        """Read a table afresh. A row type with fewer fields takes less time and memory."""
-        table_rows: list[R] = read_json(self.table_path(name), list[row])  # type: ignore[valid-type]
-        return table_rows
+    def read(self, name: str, row: type[S]) -> Iterator[S]:
+        """Go through a table afresh. A row type with fewer fields takes less time."""
+        return read_rows(self.table_path(name), row)

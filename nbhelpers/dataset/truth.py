@@ -12,7 +12,7 @@ from . import rows
 from .annotations import annotation_boxes
 from .names import DETECTION_CLASSES, LIDAR
 from .splits import split_scenes, splits
-from .tables import Table, Tables, read_json
+from .tables import Table, Tables
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,7 +68,7 @@ def ground_truth(tables: Tables, samples: str | Iterable[str]) -> GroundTruth:
     if not tokens:
         raise InputError(f"There is no sample to score: {tables.version} holds none of those that were asked for.")
     scenes = [tables.scene[tables.sample[token].scene_token].name for token in tokens]
-    captures = _key_captures(tables, tokens)
+    captures = key_captures(tables, tokens)
     views = {
         channel: _views(tables, [by_sample[token] for token in tokens])
         for channel, by_sample in captures.items()
@@ -79,11 +79,11 @@ def ground_truth(tables: Tables, samples: str | Iterable[str]) -> GroundTruth:
     return GroundTruth(boxes, tokens, poses, scenes, category, views)
 
 
-def _key_captures(tables: Tables, tokens: list[str]) -> dict[str, dict[str, _Capture]]:
+def key_captures(tables: Tables, tokens: Iterable[str]) -> dict[str, dict[str, _Capture]]:
     """The keyframe captures by channel and sample."""
     wanted = set(tokens)
     found: dict[str, dict[str, _Capture]] = {}
-    for row in read_json(tables.table_path("sample_data"), list[_Capture]):
+    for row in tables.read("sample_data", _Capture):
         if row.is_key_frame and row.sample_token in wanted:
             channel = tables.sensor[tables.calibrated_sensor[row.calibrated_sensor_token].sensor_token].channel
             found.setdefault(channel, {})[row.sample_token] = row

@@ -10,7 +10,8 @@ import msgspec
 import numpy as np
 
 from ..dataset import GroundTruth, Results
-from ..dataset.results import is_simulated, refuse_nan, row_error, too_many_boxes
+from ..dataset.refusals import refuse_nan, row_error, too_many_boxes
+from ..dataset.results import is_simulated
 from ..errors import InputError
 from ..geometry import Array, Boxes
 from .config import ERRORS, LEFT_OUT, OFFICIAL, Config

@@ -1,25 +1,17 @@
 """What the benchmark does to the boxes of one scene before it pairs them up. `instance` names a box's track."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
 
+from ...dataset.tables import rows_by
 from ...geometry import Boxes
 from ..filters import places
 from ..matching import center_distances
 from .pairing import Frame
 
 Times = Mapping[str, float]  # the samples of one scene in time order, each with its time in any unit
-
-
-def rows_by(keys: Iterable[object]) -> defaultdict[object, list[int]]:
-    """The rows at which each key occurs."""
-    rows = defaultdict(list)
-    for row, key in enumerate(keys):
-        rows[key].append(row)
-    return rows
 
 
 def with_track_scores(boxes: Boxes) -> Boxes:

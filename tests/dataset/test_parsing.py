@@ -1,0 +1,56 @@
+"""A table that is parsed in pieces gives what `json` gives, wherever the pieces end."""
+
+import json
+
+import msgspec
+import pytest
+
+from nbhelpers.dataset import parsing
+from nbhelpers.errors import InputError
+
+
+class Row(msgspec.Struct):
+    token: str
+    count: int = 0
+
+
+PLAIN = [{"token": f"row {number}", "count": 1000 + number} for number in range(12)]
+TEXTS = {
+    "compact": json.dumps(PLAIN, separators=(",", ":")),
+    "as nuScenes writes it": json.dumps(PLAIN, indent=0),
+    "a space before each comma": json.dumps(PLAIN, separators=(" , ", ":")),
+    "a row's end inside text": json.dumps([*PLAIN, {"token": 'a"},{"token": "b"}, é'}, *PLAIN], ensure_ascii=False),
+    "objects inside a row": json.dumps([*PLAIN, {"more": [{"token": "x"}, {"token": "y"}], "token": "z"}, *PLAIN]),
+    "one row longer than a piece": json.dumps([*PLAIN, {"token": "long", "count": 12345, "more": "." * 300}, *PLAIN]),
+    "no rows": "[]",
+}
+
+
+@pytest.mark.parametrize("text", TEXTS.values(), ids=TEXTS)
+def test_every_size_of_piece(text, tmp_path, monkeypatch):
+    (tmp_path / "table.json").write_text(text, encoding="utf-8")
+    expected = [Row(row["token"], row.get("count", 0)) for row in json.loads(text)]
+    for size in range(1, 200):
+        monkeypatch.setattr(parsing, "PIECE_BYTES", size)
+        assert list(parsing.read_rows(tmp_path / "table.json", Row)) == expected, size
+
+
+@pytest.mark.parametrize("layout", ["compact", "as nuScenes writes it"])
+def test_an_ordinary_table_is_never_held_whole(layout, tmp_path, monkeypatch):
+    (tmp_path / "table.json").write_text(TEXTS[layout], encoding="utf-8")
+    monkeypatch.delattr(parsing, "read_json")
+    for size in range(60, 200):
+        monkeypatch.setattr(parsing, "PIECE_BYTES", size)
+        assert len(list(parsing.read_rows(tmp_path / "table.json", Row))) == 12
+
+
+def test_a_fault_is_placed_in_the_whole_file(tmp_path, monkeypatch):
+    path = tmp_path / "table.json"
+    monkeypatch.setattr(parsing, "PIECE_BYTES", 64)
+    path.write_text(json.dumps([*PLAIN, {"token": "bad", "count": "many"}, *PLAIN]), encoding="utf-8")
+    with pytest.raises(InputError, match=r"\$\[12\]\.count"):
+        list(parsing.read_rows(path, Row))
+    for length in range(len(TEXTS["compact"])):
+        path.write_text(TEXTS["compact"][:length], encoding="utf-8")
+        with pytest.raises(InputError, match="cut off"):
+            list(parsing.read_rows(path, Row))
