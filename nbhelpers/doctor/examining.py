@@ -1,16 +1,17 @@
-"""Telling by content what the doctor was given. Each kind is imported late, so that a score is answered at once."""
+"""Telling by content what the doctor was given."""
 
 import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
+from ..dataset import Dataset
 from ..errors import InputError
 from .fingerprints import examine_score
+from .infos import examine_infos
 from .report import Report
-
-if TYPE_CHECKING:
-    from ..dataset import Dataset
+from .results import examine_results
+from .roots import examine_root
 
 MAX_LOG_MIB = 64
 _RESULTS = re.compile(r'"results"\s*:\s*\{\s*(?:\}|"[^"]*"\s*:\s*\[)|"(?:detection|tracking)_name"\s*:')
@@ -30,7 +31,7 @@ def examine_log(file: BinaryIO, where: str) -> Report:
 
 def examine(
     path: str | Path,
-    dataroot: "Dataset | str | Path | None" = None,
+    dataroot: Dataset | str | Path | None = None,
     version: str | None = None,
     split: str | None = None,
     fix: str | Path | None = None,
@@ -52,18 +53,12 @@ def examine(
             raise InputError(f"{path} is a results file. Add --dataroot DIR, so that it can be scored.")
         if out and out.exists() and (out.is_dir() or out.samefile(path)):
             raise InputError(f"--fix {out} is {'a folder' if out.is_dir() else 'the input'}. Name a new file.")
-        from .results import examine_results
-
         return examine_results(path, dataroot, version, split, out)
     if out:
         raise InputError(f"Only a results file can be repaired, and {path} is not one. Leave out --fix.")
     if path.is_dir():
-        from .roots import examine_root
-
         return examine_root(path, version)
     if is_pickle:
-        from .infos import examine_infos
-
         return examine_infos(path)
     with path.open("rb") as file:
         return examine_log(file, str(path))

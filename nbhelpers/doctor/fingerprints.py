@@ -2,12 +2,18 @@
 
 from statistics import fmean, median
 
-from .logs import COLUMNS, LONG, SQUARE, Figures, Score, read_score
+import numpy as np
+
+from ..dataset import DETECTION_CLASSES
+from ..metrics import nds
+from .logs import COLUMNS, Figures, Score, class_columns, read_score
 from .report import Report, listed
 
 _ASK_FOR_RESULTS = "The results file would tell: nbhelpers doctor RESULTS --dataroot DIR."
 _FOUND = 0.1  # the AP from which errors are trusted
 _ABSENT_FROM_MINI_VAL = {"trailer", "construction_vehicle", "barrier"}
+_SQUARE = ("pedestrian", "traffic_cone")  # by their footprint
+_LONG = tuple(name for name in DETECTION_CLASSES if name not in _SQUARE)
 
 
 def examine_score(score: object, where: str = "The text") -> Report:
@@ -51,11 +57,10 @@ def _is_blank(row: Figures) -> bool:
 
 
 def _means_of_rows(score: Score) -> Figures:
-    if score.rows.keys() != {*LONG, *SQUARE}:
+    if score.rows.keys() != set(DETECTION_CLASSES):
         return {}
-    columns = {key: _column(score.rows, key) for key in COLUMNS}
-    counts = (10, 10, 10, 9, 8, 8)
-    return {key: fmean(column) for (key, column), n in zip(columns.items(), counts, strict=True) if len(column) == n}
+    with_gaps = {key for name, row in score.rows.items() for key in class_columns(name) if key not in row}
+    return {key: fmean(_column(score.rows, key)) for key in COLUMNS if key not in with_gaps}
 
 
 def _rounding(value: float) -> float:
@@ -76,16 +81,16 @@ def _check_arithmetic(score: Score, means: Figures, report: Report) -> None:
         return
     errors, weight = [means[key] for key in COLUMNS[1:] if key in means], score.mean_ap_weight
     lacking = [_label(key) for key in COLUMNS[1:] if key not in means]
-    total, parts = weight * means["AP"] + sum(max(0, 1 - error) for error in errors), weight + 5
+    low, high = (nds(means["AP"], np.array(errors + [unknown] * len(lacking)), weight) for unknown in (1, 0))
+    parts = weight + 5
     if not lacking:
-        report.notes.append(f"By the official formula, these figures give NDS {total / parts:.4f}.")
+        report.notes.append(f"By the official formula, these figures give NDS {low:.4f}.")
     if (stated := means.get("NDS")) is None:
         return
     slack = _rounding(stated) + (weight * _rounding(means["AP"]) + sum(map(_rounding, errors))) / parts
-    low, high = total / parts, (total + len(lacking)) / parts
     official = f"from {low:.4f} to {high:.4f}" if lacking else f"{low:.4f}"
     # With coarse figures, an unprinted error could meet the shorter formula by chance.
-    if len(lacking) in (1, 2) and abs(total / (parts - len(lacking)) - stated) < 1.5e-4:
+    if len(lacking) in (1, 2) and abs(nds(means["AP"], np.array(errors), weight) - stated) < 1.5e-4:
         report.add(
             "nds-mismatch",
             f"There is no {listed(lacking)}, and the stated NDS of {stated:.4f} is the sum of the other terms divided "
@@ -101,8 +106,8 @@ def _check_arithmetic(score: Score, means: Figures, report: Report) -> None:
 
 def _wrong_sizes(found: dict[str, Figures], means: Figures, turned: bool) -> str:
     """The evidence for swapped sizes, if any. They ruin long boxes and spare square ones, which noise does not."""
-    if long := _column(found, "ASE", LONG):
-        square = _column(found, "ASE", SQUARE)
+    if long := _column(found, "ASE", _LONG):
+        square = _column(found, "ASE", _SQUARE)
         if median(long) < 0.65 or (square and median(long) - min(square) < 0.15):
             return ""
         spared = f", but only {min(square):.2f} for one with a square footprint" if square else ""

@@ -1,4 +1,4 @@
-"""Reading a score as people paste it. Nothing here imports numpy, which would take longer than all the rest."""
+"""Reading a score as people paste it."""
 
 import json
 import math
@@ -8,25 +8,22 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
+from ..dataset import DETECTION_CLASSES
 from ..errors import InputError
+from ..metrics import ERRORS, LEFT_OUT
 
-# The classes, by the shape of their footprint.
-LONG = ("car", "truck", "bus", "trailer", "construction_vehicle", "motorcycle", "bicycle", "barrier")
-SQUARE = ("pedestrian", "traffic_cone")
-ERRORS = {"trans_err": "ATE", "scale_err": "ASE", "orient_err": "AOE", "vel_err": "AVE", "attr_err": "AAE"}
-COLUMNS = ("AP", *ERRORS.values())
-_CELLS = {"traffic_cone": COLUMNS[:3], "barrier": COLUMNS[:4]}  # The others are left out, whatever a table prints.
-
+COLUMNS = ("AP", *ERRORS)
+_ERROR_OF_KEY = {key: name for name, key in ERRORS.items()}
 _NAMES = {
     **{prefix + column.lower(): column for column in COLUMNS for prefix in ("m", "")},
-    **ERRORS,
+    **_ERROR_OF_KEY,
     **{"mean_ap": "AP", "nds": "NDS", "nd_score": "NDS"},
 }
 _NUMBER = r"(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan\b)"
 _VALUE = rf"(?:[\s:=*'\"|,;↑↓]|\((?:%|m|rad|m/s)\)|np\.float\d\d\()+({_NUMBER})(?![\w.]*\d)"
-_CLASS = "|".join(name.replace("_", "[_ -]?") for name in (*LONG, *SQUARE))
+_CLASS = "|".join(name.replace("_", "[_ -]?") for name in DETECTION_CLASSES)
 _MEAN = re.compile(rf"\b({'|'.join(name for name in _NAMES if name.upper() not in COLUMNS)}){_VALUE}")
-_FLAT = re.compile(rf"\b({_CLASS})_(ap_dist_[\d.]+|{'|'.join(ERRORS)}){_VALUE}")
+_FLAT = re.compile(rf"\b({_CLASS})_(ap_dist_[\d.]+|{'|'.join(_ERROR_OF_KEY)}){_VALUE}")
 _ROW = re.compile(rf"\b({_CLASS}|mean|average)\b(.*)")
 _WORTH_READING = re.compile(rf"ap|nds|nd_score|_err|a[tsova]e\b|{_CLASS}|mean|average")
 _DECORATION = re.compile(r"\x1b\[[\d;]*m|\\(?:up|down)arrow|\\textbf|[↑↓*\"%${}\\]|\([^()]{0,12}\)")
@@ -42,6 +39,11 @@ class Score:
     rows: dict[str, Figures] = field(default_factory=dict)
     mean_ap_weight: float = 5
     others: int = 0  # how many further scores the text held
+
+
+def class_columns(name: str) -> list[str]:
+    """The cells that count in a class's row, whatever a table prints in the others."""
+    return [key for key in COLUMNS if key not in LEFT_OUT.get(name, ())]
 
 
 def read_score(text: str, where: str = "The text") -> Score:
@@ -60,7 +62,7 @@ def read_score(text: str, where: str = "The text") -> Score:
     means = {key: 1.0 if math.isnan(value) and key in COLUMNS[1:] else value for key, value in score.means.items()}
     score.means = {key: value for key, value in means.items() if math.isfinite(value)}
     rows = {
-        name: {key: row[key] for key in _CELLS.get(name, COLUMNS) if math.isfinite(row.get(key, math.nan))}
+        name: {key: row[key] for key in class_columns(name) if math.isfinite(row.get(key, math.nan))}
         for name, row in score.rows.items()
     }
     score.rows = {name: row for name, row in rows.items() if "AP" in row}
@@ -74,7 +76,7 @@ def read_score(text: str, where: str = "The text") -> Score:
 
 def _from_summary(text: str, where: str) -> Score:
     def columns(errors: dict[str, Any]) -> Figures:
-        return {ERRORS[key]: math.nan if value is None else float(value) for key, value in errors.items()}
+        return {_ERROR_OF_KEY[key]: math.nan if value is None else float(value) for key, value in errors.items()}
 
     try:
         file = json.loads(text)
@@ -117,8 +119,8 @@ def _scores(text: str) -> list[Score]:
         last.rows |= rows
         for name, key, value in flat:
             figures = last.rows.setdefault(_class_name(name), {})
-            if key in ERRORS:
-                figures[ERRORS[key]] = float(value)
+            if key in _ERROR_OF_KEY:
+                figures[_ERROR_OF_KEY[key]] = float(value)
             else:
                 aps.setdefault(name, {})[key] = float(value)
                 figures["AP"] = fmean(aps[name].values())
@@ -126,7 +128,7 @@ def _scores(text: str) -> list[Score]:
 
 
 def _class_name(written: str) -> str:
-    return next(name for name in (*LONG, *SQUARE) if name[:5] == written[:5])
+    return next(name for name in DETECTION_CLASSES if name[:5] == written[:5])
 
 
 def _words(line: str) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..dataset import Dataset, ResultsFile, drive, ground_truth, split_samples, splits, write_results
 from ..errors import InputError
-from ..metrics.choosing import Choice, choose_samples
+from ..metrics.choosing import Choice, choose_samples, nearest_choice
 from .report import Finding, Report
 from .trials import examine_boxes
 
@@ -64,10 +64,6 @@ def _choose(
     options = [Choice(data, name, split_samples(data, name)) for name in ([split] if split else splits(data))]
     if not options and not listed.isdisjoint(data.sample):  # tables of one's own, without splits
         return Choice(data, None, [token for token in file.samples if token in data.sample]), []
-    nearest = max(
-        options,
-        key=lambda choice: len(listed & {*choice.samples}) / max(len(listed | {*choice.samples}), 1),
-        default=Choice(data, None, []),
-    )
+    nearest = nearest_choice(options, listed) if options else Choice(data, None, [])
     # The evaluator's advice names an option that the doctor has no need of.
     return nearest, [Finding("sample-mismatch", mismatch.replace("add --only-predicted", "use eval --only-predicted"))]

@@ -57,11 +57,12 @@ def choose_samples(
             f"{data.version} has no splits. List the scenes of one in {data.table_path('splits')}, as in "
             '{"my_split": ["scene-0001"]}, or score the samples that the file has with --only-predicted.'
         )
-    raise _mismatch(file, max(tried, key=lambda choice: _likeness(listed, set(choice.samples))))
+    raise _mismatch(file, nearest_choice(tried, listed))
 
 
-def _likeness(first: set[str], second: set[str]) -> float:
-    return len(first & second) / max(len(first | second), 1)
+def nearest_choice(choices: list[Choice], listed: set[str]) -> Choice:
+    """The one whose samples are most like those that are `listed`."""
+    return max(choices, key=lambda one: len(listed & {*one.samples}) / max(len(listed | {*one.samples}), 1))
 
 
 def _part(file: ResultsFile, whole: Choice, subset: Subset, only_predicted: bool) -> Choice:
