@@ -5,7 +5,6 @@ import pickle
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from itertools import islice
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -13,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from ..dataset import CAMERAS, LIDAR, Dataset, Table, can_path, chain, read_json, rows, splits
+from ..dataset import CAMERAS, LIDAR, Dataset, Table, can_path, read_json, rows, splits
 from ..dataset.names import SCENES_WITHOUT_CAN
+from ..dataset.tables import linked
 from ..errors import InputError
 from ..geometry import Array
 from ..saving import whole_file
@@ -58,19 +58,11 @@ def _can_numbers(data: Dataset, samples: Sequence[rows.Sample]) -> dict[str, Arr
     return numbers
 
 
-def _channels(data: Dataset) -> Table[rows.Sensor]:
-    """The sensor of each calibration."""
-    sensors: Table[rows.Sensor] = Table(data.calibrated_sensor.path, ())
-    sensors.update({token: data.sensor[row.sensor_token] for token, row in data.calibrated_sensor.items()})
-    return sensors
-
-
 def _read_only_what_infos_use(data: Dataset) -> None:
     """Three quarters of the rows are camera sweeps and radar. Dropping them saves gigabytes on trainval."""
-    sensors = _channels(data)
 
     def is_used(row: rows.SampleData) -> bool:
-        channel = sensors[row.calibrated_sensor_token].channel
+        channel = data.sensor_of(row).channel
         return channel == LIDAR or (row.is_key_frame and channel in CAMERAS)
 
     data.sample_data = Table(data.table_path("sample_data"), filter(is_used, data.read("sample_data", rows.SampleData)))
@@ -85,37 +77,32 @@ def _samples(data: Dataset, scenes: Collection[str] | None) -> list[rows.Sample]
 
 
 def _infos(data: Dataset, samples: Sequence[rows.Sample], can: Mapping[str, Array], labels: bool) -> Iterator[Info]:
-    sensors = _channels(data)
-    key_rows = {
-        (row.sample_token, sensors[row.calibrated_sensor_token].channel): row
-        for row in data.sample_data.values()
-        if row.is_key_frame
-    }
     root = data.root.as_posix().rstrip("/") + "/"
     # Quirk: every path but `lidar_path` loses a leading working directory.
     short_root = root.removeprefix(Path.cwd().as_posix() + "/")
 
     def record(row: rows.SampleData, folder: str = short_root) -> Record:
         mount, pose = data.calibrated_sensor[row.calibrated_sensor_token], data.ego_pose[row.ego_pose_token]
-        about = row.token, sensors[mount.token].channel, folder + row.filename, round(row.timestamp)
+        about = row.token, data.sensor[mount.sensor_token].channel, folder + row.filename, round(row.timestamp)
         return Record(
             *about, mount.rotation, mount.translation, pose.rotation, pose.translation, mount.camera_intrinsic
         )
 
     frame_idx = 0
     for sample in samples:
-        if absent := [channel for channel in _CHANNELS if (sample.token, channel) not in key_rows]:
+        key_rows = data.key_rows(sample)
+        if absent := [channel for channel in _CHANNELS if channel not in key_rows]:
             raise InputError(
                 f"{data.table_path('sample_data')} has no keyframe of {', '.join(absent)} for the sample "
                 f"{sample.token}. BEVFormer's infos need {LIDAR} and nuScenes' six cameras: add the rows."
             )
-        lidar, *cameras = (key_rows[sample.token, channel] for channel in _CHANNELS)
+        lidar, *cameras = (key_rows[channel] for channel in _CHANNELS)
         yield make_info(
             sample,
             frame_idx,
             record(lidar, root),
             [record(row) for row in cameras],
-            [record(row) for row in islice(chain(data.sample_data, lidar.prev, "prev"), MAX_SWEEPS)],
+            [record(row) for row in linked(data.sample_data, lidar.token, MAX_SWEEPS, "prev")],
             can.get(sample.token, np.zeros(18)),
             data.boxes(sample) if labels else None,
         )

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from . import rows
 from .annotations import annotation_boxes
 from .captures import Capture, Keyframe
 from .roots import choose_version
-from .tables import Tables, chain, rows_by
+from .tables import Tables, linked, rows_by
 
 
 class Dataset(Tables):
@@ -48,19 +47,25 @@ class Dataset(Tables):
         if not -len(samples) <= index < len(samples):
             raise InputError(f"{scene} has {len(samples)} keyframes, numbered from 0, so there is no number {index}.")
         sample = samples[index]
-        captures = map(self.capture, self._key_captures[sample.token])
-        by_channel = {capture.channel: capture for capture in captures}
-        return Keyframe(sample.token, scene, index % len(samples), round(sample.timestamp), by_channel)
+        captures = {channel: self.capture(row.token) for channel, row in self.key_rows(sample).items()}
+        return Keyframe(sample.token, scene, index % len(samples), round(sample.timestamp), captures)
 
     def keyframes(self, scene: str) -> list[Keyframe]:
         """All keyframes of the scene with this name, in time order."""
         return [self.keyframe(scene, index) for index in range(len(self.samples(scene)))]
 
+    def key_rows(self, sample: rows.Sample) -> dict[str, rows.SampleData]:
+        """The `sample_data` rows of a keyframe, by channel."""
+        return {self.sensor_of(row).channel: row for row in self._key_rows[sample.token]}
+
+    def sensor_of(self, row: rows.SampleData) -> rows.Sensor:
+        return self.sensor[self.calibrated_sensor[row.calibrated_sensor_token].sensor_token]
+
     def capture(self, token: str) -> Capture:
         """Join a `sample_data` row with its sensor, its calibration and its ego pose."""
         row = self.sample_data[token]
         calibration, pose = self.calibrated_sensor[row.calibrated_sensor_token], self.ego_pose[row.ego_pose_token]
-        sensor = self.sensor[calibration.sensor_token]
+        sensor = self.sensor_of(row)
         return Capture(
             token=token,
             channel=sensor.channel,
@@ -76,7 +81,7 @@ class Dataset(Tables):
 
     def neighbours(self, capture: Capture, count: int, link: str = "prev") -> list[Capture]:
         """Up to `count` captures of the same sensor before ("prev") or after ("next") this one, nearest first."""
-        return [self.capture(row.token) for row in islice(chain(self.sample_data, capture.token, link), 1, count + 1)]
+        return [self.capture(row.token) for row in linked(self.sample_data, capture.token, count, link)]
 
     @cached_property
     def all_boxes(self) -> Boxes:
@@ -96,11 +101,11 @@ class Dataset(Tables):
         return groups
 
     @cached_property
-    def _key_captures(self) -> dict[str, list[str]]:
+    def _key_rows(self) -> dict[str, list[rows.SampleData]]:
         groups = defaultdict(list)
         for row in self.sample_data.values():
             if row.is_key_frame:
-                groups[row.sample_token].append(row.token)
+                groups[row.sample_token].append(row)
         return groups
 
     @cached_property

@@ -1,6 +1,8 @@
 """What each section of each lesson reads, as data (`data/needs/NN.json`), and where a data root has it."""
 
-from collections.abc import Iterable
+import itertools
+import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -9,7 +11,10 @@ from .. import shipped
 from .can import can_path
 from .captures import Capture, Keyframe
 from .database import Dataset
+from .names import LIDAR
 from .parsing import read_json
+from .rows import Sample, SampleData, Scene
+from .tables import linked
 
 
 class Need(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -36,9 +41,18 @@ def lesson_needs() -> dict[str, dict[str, Need]]:
     return {path.stem: read_json(path, dict[str, Need]) for path in sorted((shipped.DATA / "needs").glob("*.json"))}
 
 
+def _exists(data: Dataset, name: str) -> bool:
+    return os.path.isfile(os.path.join(data.root, name))  # noqa: PTH113, PTH118 (Path is three times as slow)
+
+
+def _present_sweeps(data: Dataset, token: str, count: int, link: str) -> list[SampleData]:
+    nearby = linked(data.sample_data, token, count, link)
+    return [row for row in nearby if not row.is_key_frame and _exists(data, row.filename)]
+
+
 def present_sweeps(data: Dataset, capture: Capture, count: int, link: str = "prev") -> list[Capture]:
     """Of the `count` captures before ("prev") or after ("next") this one, the sweeps whose files exist."""
-    return [sweep for sweep in data.neighbours(capture, count, link) if not sweep.is_key_frame and sweep.path.is_file()]
+    return [data.capture(row.token) for row in _present_sweeps(data, capture.token, count, link)]
 
 
 def present_captures(keyframe: Keyframe, channels: Iterable[str]) -> list[Capture]:
@@ -47,59 +61,62 @@ def present_captures(keyframe: Keyframe, channels: Iterable[str]) -> list[Captur
 
 
 def needed_files(data: Dataset, need: Need, first: Keyframe) -> list[Path] | None:
-    """The files that meet `need` from the keyframe `first` on, with the optional ones that exist.
+    """The files that meet `need` from the keyframe `first` on, with the optional ones that exist. None if unmet."""
+    scene = data.scene_named(first.scene)
+    names = _file_names(data, need, _templates(data, need, scene), data.samples(first.scene)[first.index :])
+    can = [can_path(data, scene.name, message) for message in need.can]
+    return None if names is None or not all(map(Path.is_file, can)) else [*(data.root / name for name in names), *can]
 
-    None if the tables do not list enough, or if too few optional files exist.
-    """
-    if first.index + need.keyframes > len(data.samples(first.scene)):
+
+def _templates(data: Dataset, need: Need, scene: Scene) -> list[str]:
+    """The need's other files in this scene, with only {lidar} left to fill in."""
+    log = data.log[scene.log_token]
+    raster = next((row.filename for row in data.map.values() if log.token in row.log_tokens), "")
+    return [
+        path.format(version=data.version, location=log.location, map=raster, lidar="{lidar}") for path in need.paths
+    ]
+
+
+def _file_names(data: Dataset, need: Need, templates: list[str], samples: list[Sample]) -> list[str] | None:
+    """A search may try every keyframe of trainval, so this works on plain rows and stops at the first missing file."""
+    if len(samples) < need.keyframes:
         return None
-    run = [first, *(data.keyframe(first.scene, first.index + step) for step in range(1, need.keyframes))]
-    if not all(channel in keyframe.captures for keyframe in run for channel in need.channels):
-        return None
-    captures = [keyframe[channel] for keyframe in run for channel in need.channels]
+    first = data.key_rows(samples[0])
+    lidar = first[LIDAR].token if LIDAR in first else ""
+    others = (template.replace("{lidar}", lidar) for template in templates)
+    names = []
+    for name in itertools.chain(others, _required(data, need, samples)):
+        if name is None or not _exists(data, name):
+            return None
+        names.append(name)
+    optional = [first[name] for name in need.optional_channels if name in first and _exists(data, first[name].filename)]
     for channel in need.channels:
-        for count, link in ((need.sweeps_before, "prev"), (need.sweeps_after, "next")):
-            sweeps = data.neighbours(first[channel], count, link)
-            if len(sweeps) < count:
-                return None
-            captures += sweeps
-    optional = _optional_captures(data, need, first)
+        optional += _present_sweeps(data, first[channel].token, need.optional_sweeps_before, "prev")
+        optional += _present_sweeps(data, first[channel].token, need.optional_sweeps_after, "next")
     if len(optional) < need.min_optional:
         return None
-    return list(dict.fromkeys(capture.path for capture in captures + optional)) + _scene_files(data, need, first)
+    return list(dict.fromkeys([*names, *(row.filename for row in optional)]))
 
 
-def _optional_captures(data: Dataset, need: Need, first: Keyframe) -> list[Capture]:
-    captures = present_captures(first, need.optional_channels)
+def _required(data: Dataset, need: Need, samples: list[Sample]) -> Iterator[str | None]:
+    """The name of each sensor file that must exist, or None where the tables list none."""
+    for key_rows in map(data.key_rows, samples[: need.keyframes]):
+        yield from (key_rows[channel].filename if channel in key_rows else None for channel in need.channels)
     for channel in need.channels:
-        captures += present_sweeps(data, first[channel], need.optional_sweeps_before, "prev")
-        captures += present_sweeps(data, first[channel], need.optional_sweeps_after, "next")
-    return captures
-
-
-def _scene_files(data: Dataset, need: Need, first: Keyframe) -> list[Path]:
-    log = data.log[data.scene_named(first.scene).log_token]
-    fields = {
-        "version": data.version,
-        "location": log.location,
-        "map": next((row.filename for row in data.map.values() if log.token in row.log_tokens), ""),
-        "lidar": next((capture.token for capture in first.captures.values() if capture.modality == "lidar"), ""),
-    }
-    paths = [data.root / path.format(**fields) for path in need.paths]
-    return paths + [can_path(data, first.scene, message) for message in need.can]
+        for count, link in ((need.sweeps_before, "prev"), (need.sweeps_after, "next")):
+            sweeps = linked(data.sample_data, data.key_rows(samples[0])[channel].token, count, link)
+            yield from [row.filename for row in sweeps] + [None] * (count - len(sweeps))
 
 
 def find_keyframe(data: Dataset, need: Need) -> Keyframe | None:
     """The first keyframe from which `need` is met, trying the preferred scenes first. None if there is none."""
     if need.visibility and not any(row.visibility_token for row in data.sample_annotation.values()):
         return None
-    names = [scene.name for scene in data.scene.values()]
-    for scene in dict.fromkeys([*(name for name in need.prefer if name in names), *names]):
-        if not all(can_path(data, scene, message).is_file() for message in need.can):
-            continue
-        for index in range(len(data.samples(scene))):
-            keyframe = data.keyframe(scene, index)
-            files = needed_files(data, need, keyframe)
-            if files is not None and all(path.is_file() for path in files):
-                return keyframe
+    scenes = {scene.name: scene for scene in data.scene.values()}
+    for name in dict.fromkeys([*(name for name in need.prefer if name in scenes), *scenes]):
+        if all(can_path(data, name, message).is_file() for message in need.can):
+            templates, samples = _templates(data, need, scenes[name]), data.samples(name)
+            for index in range(len(samples)):
+                if _file_names(data, need, templates, samples[index : index + need.keyframes]) is not None:
+                    return data.keyframe(name, index)
     return None

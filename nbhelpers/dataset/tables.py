@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -59,6 +60,11 @@ def chain(table: Table[L], token: str, link: str = "next") -> Iterator[L]:
         seen.add(token)
         yield table[token]
         token = getattr(table[token], link)
+
+
+def linked(table: Table[L], token: str, count: int, link: str) -> list[L]:
+    """Up to `count` rows before ("prev") or after ("next") the row `token`, nearest first."""
+    return list(islice(chain(table, token, link), 1, count + 1))
 
 
 def rows_by(keys: Iterable[object]) -> defaultdict[object, list[int]]:

@@ -56,7 +56,7 @@ def _examine_version(data: Dataset, report: Report, with_lessons: bool) -> None:
         report.add("broken-links", f"In {data.version}, tokens point to no row: {'; '.join(broken)}.")
     if maps := [row.filename for row in data.map.values() if not (data.root / row.filename).is_file()]:
         report.add("maps-missing", f"The devkit will not open {data.version} without {listed(maps, 4)}.")
-    channels = _count_files(data, report)
+    _count_files(data, report)
     with_can = sum(can_path(data, scene.name, "pose").is_file() for scene in data.scene.values())
     expansions = {
         f"CAN bus ({with_can:,} of {len(data.scene):,} scenes)" if with_can else "CAN bus": with_can > 0,
@@ -67,7 +67,7 @@ def _examine_version(data: Dataset, report: Report, with_lessons: bool) -> None:
         if names := [name for name, there in expansions.items() if there == state]:
             report.notes.append(f"Expansions {word}: {listed(names)}.")
     if with_lessons:
-        _list_lessons(data, channels, report)
+        _list_lessons(data, report)
 
 
 def _broken_links(data: Dataset) -> list[str]:
@@ -82,8 +82,8 @@ def _broken_links(data: Dataset) -> list[str]:
     return broken
 
 
-def _count_files(data: Dataset, report: Report) -> set[str]:
-    """Say which sensor files are there. Returns the channels that have a keyframe file."""
+def _count_files(data: Dataset, report: Report) -> None:
+    """Say which sensor files are there."""
 
     @cache
     def listing(folder: str) -> set[str]:  # One listing of a folder is far quicker than a question about each file.
@@ -110,16 +110,13 @@ def _count_files(data: Dataset, report: Report) -> set[str]:
             if is_key and there.total() < named.total():
                 report.add("files-missing", f"Only some keyframe files of {data.version} are there: {tally}.")
             report.notes.append(f"{kind} files: {tally}.")
-    return {sensor_of[token].channel for token, is_key, exists in counts if is_key and exists and token in sensor_of}
 
 
-def _list_lessons(data: Dataset, channels: set[str], report: Report) -> None:
+def _list_lessons(data: Dataset, report: Report) -> None:
     @cache
     def is_met(need: Need) -> bool:
-        # What is absent altogether is ruled out first, which spares a walk through every keyframe of trainval.
-        folders = [data.root / path.partition("{")[0].rpartition("/")[0] for path in need.paths]
         try:
-            return {*need.channels} <= channels and all(map(Path.is_dir, folders)) and bool(find_keyframe(data, need))
+            return bool(find_keyframe(data, need))
         except InputError:  # a broken link, which is reported already
             return False
 
