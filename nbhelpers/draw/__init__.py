@@ -24,7 +24,16 @@ from .projection import (
     with_legend,
 )
 from .rig import blind_spots, pinhole, rig
-from .score_sketches import ap_area, box_pair, filtered_boxes, matching_steps, nds_bars, nds_comparison, quick_figure
+from .score_sketches import (
+    OUTCOME_COLORS,
+    ap_area,
+    box_pair,
+    filtered_boxes,
+    matching_steps,
+    nds_bars,
+    nds_comparison,
+    quick_figure,
+)
 from .scores import (
     MATCH_COLORS,
     class_curves,

@@ -24,7 +24,7 @@ def _pixels(xy: Array, reach: float, size: int) -> Array:
 
 
 @cache
-def _empty_axes(reach: float, size: int) -> Image.Image:
+def _empty_axes(reach: float, size: int, ahead: float) -> Image.Image:
     sheet = Image.new("RGB", (_LEFT + size + _RIGHT, _TOP + size + _BOTTOM), "white")
     side = Image.new("RGB", (size, 16), "white")
     ImageDraw.Draw(side).text((size / 2, 0), "LiDAR y, forward (m)", INK, canvas.font(12), "ma")
@@ -32,14 +32,16 @@ def _empty_axes(reach: float, size: int) -> Image.Image:
     pen, bottom = ImageDraw.Draw(sheet), _TOP + size
     pen.rectangle((_LEFT - 1, _TOP - 1, _LEFT + size, bottom), outline=GREY)
     pen.text((_LEFT + size / 2, bottom + 22), "LiDAR x, right (m)", INK, canvas.font(12), "ma")
-    step = 20 if reach > 40 else 10
-    for metres in range(-int(reach // step) * step, int(reach) + 1, step):
-        x, y = _pixels(np.array([metres, metres]), reach, size) + (_LEFT, _TOP)
+    step = 20 if reach > 40 else 10 if reach > 10 else 5
+    for metres in range(-int((reach + abs(ahead)) // step) * step, int(reach + abs(ahead)) + 1, step):
+        x, y = _pixels(np.array([metres, metres - ahead]), reach, size) + (_LEFT, _TOP)
         text = str(metres).replace("-", "−")
-        pen.line((x, bottom, x, bottom + 4), GREY)
-        pen.line((_LEFT - 5, y, _LEFT - 1, y), GREY)
-        pen.text((x, bottom + 6), text, INK, canvas.font(11), "ma")
-        pen.text((_LEFT - 7, y), text, INK, canvas.font(11), "rm")
+        if abs(metres) <= reach:
+            pen.line((x, bottom, x, bottom + 4), GREY)
+            pen.text((x, bottom + 6), text, INK, canvas.font(11), "ma")
+        if abs(metres - ahead) <= reach:
+            pen.line((_LEFT - 5, y, _LEFT - 1, y), GREY)
+            pen.text((_LEFT - 7, y), text, INK, canvas.font(11), "rm")
     return sheet
 
 
@@ -50,25 +52,27 @@ def bev_panel(
     size: int = 390,
     outlines: Mapping[str, Boxes] | None = None,
     mark_xy: ArrayLike | None = None,
+    ahead: float = 0,
 ) -> Image.Image:
-    """A BEV of RGB values (rows, columns, 3) from 0 to 255, with axes in metres and the car in the middle.
+    """A BEV of RGB values (rows, columns, 3) from 0 to 255, whose middle is `ahead` metres in front of the LiDAR.
 
     `outlines` maps a colour to boxes in the LiDAR frame, and `mark_xy` is a place to ring.
     """
-    how = cv2.INTER_NEAREST_EXACT if len(colors) < size * 0.55 else cv2.INTER_LINEAR  # Large cells stay square.
+    large_cells = len(colors) < size * 0.55 and 2 * reach / len(colors) > 0.25
+    how = cv2.INTER_NEAREST_EXACT if large_cells else cv2.INTER_LINEAR  # Large cells stay square.
     pixels = cv2.resize(colors[::-1].clip(0, 255).astype(np.uint8), (size, size), interpolation=how)
-    car = np.rint(_pixels(_CAR, reach, size) * 16 - 8).astype(np.int32)
+    car = np.rint(_pixels(_CAR - (0, ahead), reach, size) * 16 - 8).astype(np.int32)
     cv2.fillPoly(pixels, [car], (255, 255, 255), cv2.LINE_AA, 4)
     cv2.polylines(pixels, [car], True, ImageColor.getrgb(INK), 1, cv2.LINE_AA, 4)
     for color, boxes in (outlines or {}).items():
-        stroke = _pixels(footprints(boxes), reach, size)
+        stroke = _pixels(footprints(boxes) - (0, ahead), reach, size)
         canvas.lines(pixels, np.stack([stroke[:, :-2], stroke[:, 1:-1]], axis=2), color)
-    sheet = _empty_axes(reach, size).copy()
+    sheet = _empty_axes(reach, size, ahead).copy()
     sheet.paste(Image.fromarray(pixels), (_LEFT, _TOP))
     pen = ImageDraw.Draw(sheet)
     pen.text((_LEFT + size / 2, 4), title, INK, canvas.font(), "ma")
     if mark_xy is not None:
-        x, y = _pixels(np.asarray(mark_xy), reach, size) + (_LEFT, _TOP)
+        x, y = _pixels(np.subtract(mark_xy, (0, ahead)), reach, size) + (_LEFT, _TOP)
         pen.ellipse((x - 5, y - 5, x + 5, y + 5), "white", INK, 2)
     return sheet
 

@@ -54,13 +54,13 @@ def two_angles(yaw: float) -> Figure:
         f"yaw′ = {np.degrees(other):.0f}° from −y\n(clockwise is positive)".replace("= -", "= −"),
     )
     fig, axes = figure(*titles, size=(8, 4.4), margins=(0.08, 0.12, 0.98, 0.87))
-    for ax, zero, color in zip(axes, (0, -np.pi / 2), (RIGHT, WRONG), strict=True):
+    for ax, zero in zip(axes, (0, -np.pi / 2), strict=True):
         top_boxes(ax, _car(yaw), INK)
         turn = np.linspace(zero, yaw, 24)
         arc = 3 * np.column_stack([np.cos(turn), np.sin(turn)])
-        ax.plot(*np.transpose([1.2 * arc[0], (0, 0), 1.2 * arc[-1]]), ":", color=color)
-        ax.plot(*arc.T, color=color)
-        _arrow(ax, arc[-3], arc[-1], color)
+        ax.plot(*np.transpose([1.2 * arc[0], (0, 0), 1.2 * arc[-1]]), ":", color=RIGHT)
+        ax.plot(*arc.T, color=RIGHT)
+        _arrow(ax, arc[-3], arc[-1], RIGHT)
         top_axes(ax, "LiDAR", reach=3.8)
     return fig
 

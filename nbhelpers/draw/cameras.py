@@ -13,7 +13,7 @@ from .style import SENSOR_COLORS, class_color
 
 # As a driver would see them: the front row from left to right, and the back row turning round.
 CAMERA_LAYOUT = (("CAM_FRONT_LEFT", "CAM_FRONT", "CAM_FRONT_RIGHT"), ("CAM_BACK_RIGHT", "CAM_BACK", "CAM_BACK_LEFT"))
-_EDGES_AND_FRONT = np.concatenate([BOX_EDGES, [[0, 2], [1, 3]]])  # a cross marks the front face
+EDGES_AND_FRONT = np.concatenate([BOX_EDGES, [[0, 2], [1, 3]]])  # a cross marks the front face
 
 
 @lru_cache(maxsize=24)
@@ -28,7 +28,7 @@ def photo(capture: Capture, shrink: int = 2) -> Array:
 
 def box_edges(pixels: Array, boxes_camera: Boxes, intrinsic: Array, shrink: float = 1, color: str = "") -> None:
     """Draw boxes of the camera frame into an image that is `shrink` times smaller than `intrinsic` assumes."""
-    segments = project_segments(corners(boxes_camera)[:, _EDGES_AND_FRONT], intrinsic) / shrink
+    segments = project_segments(corners(boxes_camera)[:, EDGES_AND_FRONT], intrinsic) / shrink
     for row in np.argsort(-boxes_camera.center[:, 2]):
         canvas.lines(pixels, segments[row], color or class_color(boxes_camera.name[row]), 2 if shrink <= 2 else 1)
 

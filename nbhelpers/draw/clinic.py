@@ -63,6 +63,7 @@ def fingerprints(tables: Mapping[str, ScoreTable], title: str) -> Figure:
     ax.set_xticks(np.arange(len(names)) + 0.5, names)
     ax.set_yticks(np.arange(len(tables)) + 0.5, list(tables))
     ax.tick_params(length=0, labeltop=True, labelbottom=False)
+    ax.set_title(title, pad=24)  # above the names of the columns
     ax.invert_yaxis()
     ax.spines[:].set_visible(False)
     return fig

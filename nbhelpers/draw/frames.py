@@ -35,7 +35,7 @@ def five_frames(keyframe: Keyframe, points_lidar: Array, box_global: Boxes, reac
         "global": lidar.global_from_ego,
         "ego": np.eye(4),
         "LiDAR": invert(lidar.ego_from_sensor),
-        "rear-left radar": invert(keyframe["RADAR_BACK_LEFT"].ego_from_sensor),
+        "back-left radar": invert(keyframe["RADAR_BACK_LEFT"].ego_from_sensor),
         "front-left camera": invert(keyframe["CAM_FRONT_LEFT"].ego_from_sensor),
     }
     points_ego = transform_points(lidar.ego_from_sensor, points_lidar)

@@ -10,7 +10,7 @@ from ..bevformer import Info, frame_meta, info_boxes
 from ..dataset import CAMERAS, Keyframe, read_image
 from ..geometry import BOX_EDGES, Array, Boxes, corners, project_segments
 from . import canvas
-from .cameras import CAMERA_LAYOUT, photo
+from .cameras import CAMERA_LAYOUT, EDGES_AND_FRONT, photo
 from .style import GREY, INK, RIGHT, SENSOR_COLORS, class_color, figure
 
 
@@ -32,7 +32,8 @@ def camera_sheet(images: Mapping[str, Array], title: str = "") -> Image.Image:
 def lidar2img_boxes(pixels: Array, boxes_lidar: Boxes, lidar2img: Array, shrink: float = 1, color: str = "") -> None:
     """Draw boxes of the LiDAR frame into an image that is `shrink` times smaller than `lidar2img` assumes."""
     scaled = corners(boxes_lidar) @ lidar2img[:3, :3].T + lidar2img[:3, 3]
-    segments = project_segments(scaled[:, BOX_EDGES], np.eye(3)) / shrink  # K is inside lidar2img already.
+    edges = BOX_EDGES if color else EDGES_AND_FRONT  # Boxes in one colour lie over others, which crosses would hide.
+    segments = project_segments(scaled[:, edges], np.eye(3)) / shrink  # K is inside lidar2img already.
     for row in np.argsort(-scaled[:, 0, 2]):
         canvas.lines(pixels, segments[row], color or class_color(boxes_lidar.name[row]), 2 if shrink <= 2 else 1)
 

@@ -15,12 +15,19 @@ from .bev import coverage_panel
 from .model_input import as_image
 from .style import GREY, INK, SENSOR_COLORS, figure
 
+_SIDES = {"FRONT": "CAM_FRONT", "LEFT": "CAM_FRONT_LEFT", "RIGHT": "CAM_FRONT_RIGHT", "REAR": "CAM_BACK"}
 _RINGS = {"5 m": (5, "#F0E442"), "10 m": (10, "#E69F00"), "20 m": (20, "#CC79A7"), "horizon": (1e4, "#00E0FF")}
 
 
+def _counterparts(names: Sequence[str]) -> list[str]:
+    """The nuScenes camera whose colour each of a rig's takes: the one on the side that it is named for, or a spare."""
+    named = [_SIDES.get(name.upper(), name) for name in names]
+    spare = cycle([camera for camera in CAMERAS if camera not in named] or CAMERAS)
+    return [camera if camera in CAMERAS else next(spare) for camera in named]
+
+
 def _colors(names: Sequence[str]) -> dict[str, str]:
-    """A rig's cameras take the colours of nuScenes' in the same places of the tensor."""
-    return {name: SENSOR_COLORS[camera] for name, camera in zip(names, cycle(CAMERAS))}
+    return {name: SENSOR_COLORS[camera] for name, camera in zip(names, _counterparts(names), strict=True)}
 
 
 def rig_images(images: Mapping[str, Array], title: str = "", height: int = 190) -> Image.Image:
@@ -50,7 +57,7 @@ def road_rings(info: Info, title: str = "") -> Image.Image:
 
 def rig_coverage(masks: Mapping[str, Array], names: Sequence[str], title: str = "") -> Image.Image:
     """A panel for each titled mask (cameras, queries, heights), with the share of queries that no camera serves."""
-    slots = [camera for _, camera in zip(names, cycle(CAMERAS))]
+    slots = _counterparts(names)
     panels = [
         coverage_panel(mask, f"{name}: {(camera_counts(mask) == 0).mean():.1%} unseen", 350, cameras=slots)
         for name, mask in masks.items()

@@ -6,11 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Arc, Wedge
+from PIL import Image, ImageDraw
 
 from ..dataset import Capture, Keyframe
 from ..geometry import Array, heading, view_edges, viewing_direction
+from . import canvas
+from .overview import TopImage
 from .style import GREY, INK, SENSOR_COLORS, figure
-from .top import top_axes, top_ego
+from .top import EGO_OUTLINE, top_axes, top_ego
 
 Sector = tuple[Array, Array]  # a camera's x and y, and the directions of its right and left edges
 
@@ -24,12 +27,15 @@ def _direction(capture: Capture) -> float:
     return viewing_direction(rotation) if capture.modality == "camera" else float(heading(rotation))
 
 
+def _short_name(channel: str) -> str:
+    return channel.removeprefix("CAM_").replace("_", "\n")
+
+
 def _sectors(ax: Axes, sectors: Mapping[str, Sector], reach: float, name_at: float) -> None:
     for channel, (position, edges) in sectors.items():
         color, (x, y) = SENSOR_COLORS[channel], position[:2] + name_at * _unit(edges.mean())
         ax.add_artist(Wedge((position[0], position[1]), 2 * reach, *np.degrees(edges), color=color, alpha=0.3, lw=0))
-        name = channel.removeprefix("CAM_").replace("_", "\n")
-        ax.text(x, y, name, ha="center", va="center", fontsize=9, color=INK, in_layout=False)
+        ax.text(x, y, _short_name(channel), ha="center", va="center", fontsize=9, color=INK, in_layout=False)
     top_ego(ax)
     top_axes(ax, "ego", reach)
 
@@ -65,28 +71,29 @@ def rig(keyframe: Keyframe) -> Figure:
     return fig
 
 
-def blind_spots(panels: Mapping[str, Mapping[str, Sector]], reach: float = 15) -> Figure:
-    """One panel per titled rig. The ground that no camera faces is dark, and its area is in the title."""
-    fig, axes = figure(*panels, size=(9, 4.6), margins=(0.07, 0.11, 0.99, 0.88))
-    steps = (np.arange(300) + 0.5) / 150 * reach - reach
-    x, y = steps, steps[:, None]
-    for ax, (title, sectors) in zip(axes, panels.items(), strict=True):
-        blind = np.ones((len(steps), len(steps)), dtype=bool)
-        for position, edges in sectors.values():
+def blind_spots(panels: Mapping[str, Mapping[str, Sector]], reach: float = 15) -> Image.Image:
+    """One panel per titled rig. The ground that no camera faces is dark, and its area is in the corner."""
+    images = []
+    for title, sectors in panels.items():
+        top = TopImage((432, 420), (-reach, reach))
+        rows, columns = np.indices(top.pixels.shape[:2], sparse=True)
+        x, y = (columns + 0.5 - top.origin[0]) / top.scale, (top.origin[1] - rows - 0.5) / top.scale
+        ground, blind = Image.new("RGB", (x.size, y.size), "white"), np.ones((y.size, x.size), dtype=bool)
+        for channel, (position, edges) in sectors.items():
             right, left = (np.cos(edge) * (y - position[1]) > np.sin(edge) * (x - position[0]) for edge in edges)
-            blind &= ~right | left  # A point in view is to the left of the right edge, and not of the left one.
-        ax.imshow(
-            blind,
-            cmap="Greys",
-            vmax=1.25,
-            origin="lower",
-            extent=(-reach, reach, -reach, reach),
-            interpolation="nearest",
-        )
-        _sectors(ax, sectors, reach, name_at=0.68 * reach)
-        ax.locator_params(nbins=4)
-        ax.set_title(f"{title}\n{blind.mean() * (2 * reach) ** 2:.0f} m² unseen")
-    return fig
+            seen = right & ~left  # A point in view is to the left of the right edge, and not of the left one.
+            ground.paste(SENSOR_COLORS[channel], mask=Image.fromarray(seen * np.uint8(77)))
+            blind &= ~seen
+        ground.paste("#404040", mask=Image.fromarray(blind))
+        pen = ImageDraw.Draw(ground)
+        pen.polygon(top.to_pixels(EGO_OUTLINE).ravel().tolist(), "#DDDDDD", INK)
+        for channel, (position, edges) in sectors.items():
+            at = top.to_pixels(position[:2] + 0.68 * reach * _unit(edges.mean()))
+            pen.text(tuple(at), _short_name(channel), INK, canvas.font(12), "mm", align="center")
+        canvas.label(ground, f"{blind.sum() / top.scale**2:.0f} m² unseen")
+        top.pixels = np.asarray(ground)
+        images.append(canvas.grid([[top.image()]], title))
+    return canvas.grid([images], gap=16)
 
 
 def pinhole(focal_px: float, width_px: float) -> Figure:

@@ -15,7 +15,7 @@ from .scores import LINE_COLORS, MATCH_COLORS, recall_axes
 from .style import GREY, INK, RIGHT, WRONG, figure
 from .top import top_axes, top_boxes, top_ego
 
-_OUTCOME_COLORS = {
+OUTCOME_COLORS = {
     "kept": RIGHT,
     "out of range": WRONG,
     "no points": "#CC79A7",
@@ -42,7 +42,7 @@ def filtered_boxes(boxes_ego: Boxes, outcomes: Array) -> Figure:
     for metres, classes in ((50, "vehicles"), (40, "pedestrians, cycles"), (30, "cones, barriers")):
         ax.add_patch(Circle((0, 0), metres, fill=False, color=GREY, linestyle=":"))
         ax.text(0, -metres, f"{metres} m: {classes}", ha="center", va="center", size=8, backgroundcolor="white")
-    for outcome, color in _OUTCOME_COLORS.items():
+    for outcome, color in OUTCOME_COLORS.items():
         chosen = boxes_ego[outcomes == outcome]
         top_boxes(ax, chosen, color, zorder=4)
         ax.plot(*chosen.center[:, :2].T, ".", color=color, zorder=4, label=f"{outcome} ({len(chosen)})")

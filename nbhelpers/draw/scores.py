@@ -21,6 +21,7 @@ from .top import top_axes, top_boxes, top_ego
 
 MATCH_COLORS = {"object found": GREY, "miss": "#E6B800", "false alarm": WRONG, "hit": RIGHT}
 LINE_COLORS = ("#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9")
+_DISTANCE_COLORS = ("#BBBBBB", "#8C8C8C", "#5A5A5A", "#000000")  # The hues belong to the errors.
 _UNITS = ("m", "1 − IoU", "rad", "m/s", "1 − accuracy")
 
 
@@ -84,8 +85,8 @@ def class_curves(result: Evaluation, name: str) -> Figure:
     config, row = result.config, result.classes.index(name)
     fig, (left, right) = figure(f"{name}: precision", f"{name}: running mean of the errors", size=(11, 3.9))
     fig.suptitle("\n".join(result.caption), fontsize=10, wrap=True)
-    for ax in (left, right):
-        ax.set_prop_cycle(color=LINE_COLORS)
+    left.set_prop_cycle(color=_DISTANCE_COLORS)
+    right.set_prop_cycle(color=LINE_COLORS)
     for threshold, ap in zip(dict.fromkeys(config.dist_ths), result.label_aps[row], strict=True):
         left.plot(RECALL_GRID, result.curves[name, threshold].precision, label=f"{threshold:g} m: AP {ap:.3f}")
     recall_axes(left, config.min_recall, config.min_precision)

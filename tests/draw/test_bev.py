@@ -31,3 +31,11 @@ def test_an_overlay_takes_cameras_of_any_name(demo_data):
     two = info | {"cams": {"nose": info["cams"]["CAM_FRONT"], "tail": info["cams"]["CAM_BACK"]}}
     with_boxes, without = draw.info_overlay(two), draw.info_overlay(two, boxes_lidar=bevformer.info_boxes(info)[:0])
     assert with_boxes.size == (644, 180) and with_boxes.tobytes() != without.tobytes()
+
+
+def test_a_panel_of_the_road_ahead_moves_the_car_and_the_mark_down():
+    def middle_of_white(**where):
+        pixels = np.array(draw.bev_panel(np.zeros((4, 4, 3)), "", reach=10, size=200, mark_xy=(5, 0), **where))
+        return np.argwhere((pixels[24:224, 52:252] == 255).all(axis=2)).mean(axis=0)
+
+    np.testing.assert_allclose(middle_of_white(ahead=5) - middle_of_white(), [50, 0], atol=0.1)
