@@ -1,68 +1,66 @@
-"""From a key press on a slider to the new picture, in JupyterLab in Chromium. It needs the `browser` group."""
+"""From a key press on each lesson's sliders to the new picture, in JupyterLab in Chromium. Needs the `browser` group.
+
+--large repeats it on a data root ten times the size of mini.
+"""
 
 import os
-import secrets
-import shutil
 import statistics
-import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
-from measuring import NBHELPERS, options, report
-from playwright.sync_api import sync_playwright
+from measuring import generated, options, report
 
-from nbhelpers import demo
+from nbhelpers import demo, shipped
 
-# A lesson, the function behind one of its sliders, and what draws it.
-SLIDERS = [("00_start_here", "show_moment", "Pillow"), ("02_sensors_and_calibration", "change_a_camera", "matplotlib")]
-TOKEN = os.environ["JUPYTER_TOKEN"] = secrets.token_hex()
-OFFLINE = "--disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
-MOVE = """cell => new Promise(done => {
+sys.path.append(str(Path(__file__).parents[1] / "tools"))
+from browsing import lab, run_all, tab
+
+GOAL_MS = 300
+MOVE = """(cell, key) => new Promise((done, fail) => {
     const start = performance.now();
+    setTimeout(fail, 20000);
     cell.querySelector("img.widget-image").onload = () => done(performance.now() - start);
-    cell.querySelector(".noUi-handle").dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight"}));
+    cell.querySelector(".noUi-handle").dispatchEvent(new KeyboardEvent("keydown", {key}));
 })"""
 
 
-def measure(page, address, lesson, function):
-    page.goto(f"{address}/doc/tree/{lesson}.ipynb?token={TOKEN}&reset")
-    page.get_by_text("| Idle").wait_for()
-    page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.locator('.lm-Menu-item[data-command="runmenu:run-all"]').click()
-    cell = page.locator(".jp-CodeCell", has_text=f"def {function}")
+def slider_ms(cell) -> float:
+    """The median of five steps of the cell's first slider, towards its farther end."""
     cell.locator("img.widget-image").scroll_into_view_if_needed()
-    page.get_by_text("| Idle").wait_for()
-    times = []
-    for _ in range(7):
-        time.sleep(0.5)
-        times.append(cell.evaluate(MOVE))
+    handle, times = cell.locator(".noUi-handle").first, []
+    for _ in range(5):
+        time.sleep(0.3)
+        low, now, high = (float(handle.get_attribute(f"aria-value{end}")) for end in ("min", "now", "max"))
+        if not times or now in (low, high):
+            key = "ArrowRight" if high - now > now - low else "ArrowLeft"
+        times.append(cell.evaluate(MOVE, key))
     return statistics.median(times)
 
 
+def measure(lesson: Path, label: str) -> None:
+    """Each lesson gets a server of its own, so that no earlier kernel is left."""
+    with tempfile.TemporaryDirectory() as home, tab() as page, lab(Path(home)) as address:
+        page.goto(address.replace("00_start_here", lesson.stem))
+        run_all(page)
+        page.locator("img.widget-image").nth(lesson.read_text("utf-8").count("<picture with controls") - 1).wait_for()
+        page.get_by_text("| Idle").wait_for()
+        times = [slider_ms(cell) for cell in page.locator(".jp-CodeCell", has=page.locator(".noUi-handle")).all()]
+    measured = ", ".join(f"{ms:.0f}" for ms in times) + " ms"
+    report(f"Lesson {lesson.name[:2]} in Chromium, {label}", measured, f"{GOAL_MS} ms", max(times) <= GOAL_MS)
+
+
 if __name__ == "__main__":
-    options(__doc__)
+    args = options(__doc__)
     demo.cached_demo()
-    with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
-        settings = Path(home, "settings", "@jupyterlab", "notebook-extension")
-        settings.mkdir(parents=True)
-        (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}', encoding="utf-8")
-        flags = "--no-browser --allow-root --port=18899 --LabApp.news_url=None"
-        private = [f"--LabApp.user_settings_dir={home}/settings", f"--LabApp.workspaces_dir={home}/workspaces"]
-        server = subprocess.Popen(
-            [NBHELPERS, "lab", home, *flags.split(), *private], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        )
-        try:
-            next(line for line in server.stdout if b"is running at" in line)
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE.split())
-            for lesson, function, library in SLIDERS:
-                ms = measure(browser.new_page(), "http://127.0.0.1:18899", lesson, function)
-                report(
-                    f"Lesson {lesson[:2]}'s first slider ({library}), from key to picture in Chromium",
-                    f"{ms:.0f} ms",
-                    "none",
-                    True,
-                )
-        finally:
-            server.terminate()
-            server.communicate()
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        with lab(Path(folder)):
+            seconds = time.perf_counter() - start
+        report("`nbhelpers lab`, until it gives its address", f"{seconds:.1f} s", "5 s", seconds < 5)
+        roots = {"demo": "demo"} | ({"ten times mini": generated(folder, 10, "root") / "root"} if args.large else {})
+        for lesson in sorted(shipped.NOTEBOOKS.glob(f"{os.environ.get('LESSON', '')}*.ipynb")):
+            for label, root in roots.items():
+                os.environ["NUSCENES"] = str(root)
+                measure(lesson, label)

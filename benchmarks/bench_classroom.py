@@ -1,4 +1,4 @@
-"""Grading a class, and fetching a large generated archive from a server on loopback."""
+"""Grading a class, packing its bundle, and fetching a large generated archive from a server on loopback."""
 
 import functools
 import io
@@ -35,7 +35,7 @@ def measure_grading(scratch: Path, lesson: str, students: int) -> None:
     assert right == students * len(lesson_exercises(lesson))
     report(
         f"`nbhelpers grade`, {students} solved copies of lesson {lesson}",
-        f"{run.seconds:.0f} s",
+        f"{run.seconds:.0f} s, {run.peak_mib:.0f} MiB a process",
         "40 in 300 s",
         run.seconds / students < 7.5,
     )
@@ -64,4 +64,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for files in (3000, 30_000)[: 1 + args.large]:
             measure_fetching(Path(folder), files)
-        measure_grading(Path(folder), "04", 40 if args.large else 4)
+        for students in (4, 40)[: 1 + args.large]:
+            measure_grading(Path(folder), "04", students)
+        if args.dataroot:
+            run = process([NBHELPERS, "pack", Path(folder, "class.zip"), "--dataroot", args.dataroot])
+            report("`nbhelpers pack`, real", f"{run.seconds:.1f} s, {run.peak_mib:.0f} MiB", "10 s", run.seconds < 10)

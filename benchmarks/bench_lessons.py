@@ -1,4 +1,7 @@
-"""Building the demo, running each lesson in a fresh kernel, and moving each of its sliders."""
+"""Building the demo, running each lesson in a fresh kernel, and moving each of its sliders.
+
+--large repeats the lessons on a data root ten times the size of mini.
+"""
 
 import json
 import os
@@ -8,7 +11,7 @@ import time
 from pathlib import Path
 
 import nbformat
-from measuring import NBHELPERS, options, process, report
+from measuring import NBHELPERS, generated, options, process, report
 from nbclient import NotebookClient
 
 from nbhelpers import demo, shipped
@@ -73,8 +76,10 @@ if __name__ == "__main__":
         seconds = min(process([NBHELPERS, "--help"]).seconds for _ in range(5))
         report("`nbhelpers --help`", f"{seconds:.2f} s", "0.3 s", seconds <= 0.3)
     demo.cached_demo()
-    for lesson in sorted(shipped.NOTEBOOKS.glob(f"{only}*.ipynb")):
-        for label, root in {"demo": "demo", "real": args.dataroot}.items():
-            if root:
-                os.environ["NUSCENES"] = str(root)
-                measure_lesson(lesson, label)
+    with tempfile.TemporaryDirectory() as scratch:
+        large = args.large and generated(scratch, 10, "root") / "root"
+        for lesson in sorted(shipped.NOTEBOOKS.glob(f"{only}*.ipynb")):
+            for label, root in {"demo": "demo", "real": args.dataroot, "ten times mini": large}.items():
+                if root:
+                    os.environ["NUSCENES"] = str(root)
+                    measure_lesson(lesson, label)

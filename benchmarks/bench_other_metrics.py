@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from inputs import tracks
 from measuring import median_ms, options, process, report_ratio
 from nuscenes.eval.lidarseg.utils import ConfusionMatrix
 from nuscenes.eval.panoptic.panoptic_seg_evaluator import PanopticEval
@@ -13,7 +14,7 @@ from nuscenes.eval.prediction.data_classes import Prediction
 from nuscenes.eval.prediction.metrics import MinADEK, MinFDEK, MissRateTopK
 
 from nbhelpers import course, dataset, demo
-from nbhelpers.metrics import panoptic, prediction, segmentation, tracking
+from nbhelpers.metrics import panoptic, prediction, segmentation
 
 OURS = "import sys; from nbhelpers.metrics import tracking; tracking.evaluate_file(*sys.argv[1:4])"
 THEIRS = """
@@ -37,12 +38,9 @@ def time_tracking(case, path, data, split):
 
 def generated_tracks(samples):
     with tempfile.TemporaryDirectory() as folder:
-        data, dice = dataset.Dataset(demo.write_tables(Path(folder), samples)), np.random.default_rng(0)
-        truth = dataset.ground_truth(data, "demo_val")
-        boxes = truth.boxes[np.isin(truth.boxes.name, list(tracking.CLASS_RANGE))]
-        boxes = boxes.replace(center=boxes.center + dice.normal(0, 0.6, (len(boxes), 3)), score=dice.random(len(boxes)))
-        path = dataset.write_results(Path(folder, "tracks.json"), boxes, truth.samples, task="tracking")
-        time_tracking(f"{samples} generated samples", path, data, "demo_val")
+        data = dataset.Dataset(demo.write_tables(Path(folder, "root"), samples))
+        tracks(Path(folder), 1)
+        time_tracking(f"{samples} generated samples", Path(folder, "tracks.json"), data, "demo_val")
 
 
 def forecasts(agents=9000):
@@ -91,7 +89,9 @@ if __name__ == "__main__":
     args = options(__doc__)
     forecasts()
     point_labels()
-    generated_tracks(400 if args.large else 20)
+    generated_tracks(20)
+    if args.large:
+        generated_tracks(400)
     if args.large and args.dataroot and args.reference:
         results = args.reference / "tracking" / "results.json"
         time_tracking("a published tracker on mini_train", results, dataset.Dataset(args.dataroot), "mini_train")

@@ -50,6 +50,13 @@ def process(command: Sequence[object], **environment: str) -> Run:
     return Run(time.perf_counter() - start, usage.ru_maxrss / 1024)
 
 
+def generated(scratch: str | Path, times: int, *parts: str) -> Path:
+    """A folder with these parts of `inputs.py`. Another process makes it, as a child's peak memory starts from ours."""
+    folder = Path(scratch, f"times-{times}")
+    subprocess.run([sys.executable, Path(__file__).with_name("inputs.py"), folder, str(times), *parts], check=True)
+    return folder
+
+
 def report(case: str, measured: str, goal: str, met: bool) -> None:
     """Print one row of a Markdown table."""
     print(f"| {case} | {measured} | {goal}{'' if met else ' (**missed**)'} |", flush=True)

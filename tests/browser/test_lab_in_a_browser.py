@@ -1,51 +1,15 @@
 """A learner's first minutes in the JupyterLab that `nbhelpers lab` starts."""
 
-import json
-import os
-import re
-import shutil
-import subprocess
-import sys
-import time
-from pathlib import Path
-
 import pytest
+from browsing import lab, run_all
 
 pytestmark = pytest.mark.browser
 
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
-    """The address, with its token, that `nbhelpers lab` prints."""
-    home = tmp_path_factory.mktemp("learner")
-    private = {f"JUPYTER_{name}_DIR": str(home / name) for name in ("CONFIG", "DATA", "RUNTIME")}
-    settings = home / "CONFIG" / "lab" / "user-settings" / "@jupyterlab" / "notebook-extension"
-    settings.mkdir(parents=True)
-    (settings / "tracker.jupyterlab-settings").write_text(json.dumps({"windowingMode": "none"}))  # draws every cell
-    command = [shutil.which("nbhelpers", path=Path(sys.executable).parent), "lab", "--no-browser", "--allow-root"]
-    command += [
-        "--port=18888",
-        "--LabApp.news_url=None",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    ]
-    with (home / "log").open("w") as log:
-        server = subprocess.Popen(command, cwd=home, env=os.environ | private, stdout=log, stderr=log)
-    try:
-        for _ in range(240):
-            if found := re.search(r"http://127\.0\.0\.1:\d+/\S+token=\w+", (home / "log").read_text()):
-                break
-            time.sleep(0.5)
-        assert found, (home / "log").read_text()
-        yield found[0]
-    finally:
-        server.terminate()
-        server.wait(60)
-
-
-def run_all(page):
-    page.get_by_text("| Idle").wait_for()
-    page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.locator('.lm-Menu-item[data-command="runmenu:run-all"]').click()
+    with lab(tmp_path_factory.mktemp("learner")) as address:
+        yield address
 
 
 def test_run_slide_and_answer(page, address):
