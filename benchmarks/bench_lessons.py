@@ -45,18 +45,18 @@ print(_json.dumps([_done, _peak, [_slowest(e) for e in _gc.get_objects() if type
 """
 
 
-def measure_lesson(path: Path, label: str) -> None:
+def measure_lesson(path: Path, label: str, times: int = 1) -> None:
     notebook = nbformat.read(path, as_version=4)
     notebook.cells.append(nbformat.v4.new_code_cell(PROBE))
     start = time.time()
     NotebookClient(notebook, kernel_name="python3", coalesce_streams=True).execute(stderr=subprocess.DEVNULL)
     done, peak, sliders = json.loads(notebook.cells[-1].outputs[-1].text)
     moves = ", ".join(f"{ms:.0f} of {budget}" for _, ms, budget in sorted(sliders))
-    met = done - start <= 15 and peak <= 1024 and all(ms <= budget for _, ms, budget in sliders)
+    met = done - start <= 15 * times and peak <= 1024 * times and all(ms <= budget for _, ms, budget in sliders)
     report(
         f"Lesson {path.name[:2]}, {label}",
         f"{done - start:.1f} s, {peak:.0f} MiB; sliders {moves} ms",
-        "15 s, 1 GiB",
+        "15 s, 1 GiB" if times == 1 else "in proportion",
         met,
     )
 
@@ -82,4 +82,4 @@ if __name__ == "__main__":
             for label, root in {"demo": "demo", "real": args.dataroot, "ten times mini": large}.items():
                 if root:
                     os.environ["NUSCENES"] = str(root)
-                    measure_lesson(lesson, label)
+                    measure_lesson(lesson, label, 10 if root is large else 1)

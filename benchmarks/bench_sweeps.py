@@ -11,9 +11,6 @@ from pyquaternion import Quaternion
 
 from nbhelpers import course, dataset, geometry
 
-PAST = dataset.Need("ten sweeps", channels=("LIDAR_TOP",), sweeps_before=9)
-RADAR_PAST = dataset.Need("five sweeps of each radar", channels=dataset.RADARS, sweeps_before=4)
-
 
 def compare_lidar(data, keyframe):
     nusc = course.devkit(data)
@@ -82,8 +79,9 @@ def compare_boxes(data):
 if __name__ == "__main__":
     args = options(__doc__)
     for data in [course.demo_data(), *([dataset.Dataset(args.dataroot)] if args.dataroot else [])]:
-        for need, compare in ((PAST, compare_lidar), (RADAR_PAST, compare_radar)):
-            if keyframe := dataset.find_keyframe(data, need):
+        keyframe = data.keyframe(next(iter(data.scene.values())).name, 2)
+        for channels, count, compare in (([dataset.LIDAR], 9, compare_lidar), (dataset.RADARS, 4, compare_radar)):
+            if all(sweep.path.is_file() for name in channels for sweep in data.neighbours(keyframe[name], count)):
                 compare(data, keyframe)
         compare_boxes(data)
     if args.dataroot:

@@ -1,8 +1,7 @@
 """What each section of each lesson reads, as data (`data/needs/NN.json`), and where a data root has it."""
 
-import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -25,11 +24,8 @@ class Need(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     prefer: tuple[str, ...] = ("scene-0061", "scene-0103")  # scenes to try first
     channels: tuple[str, ...] = ()  # whose files every keyframe of the run must have
     keyframes: int = 1  # the length of the run
-    sweeps_before: int = 0  # further captures of each channel, before and after the run's first keyframe
-    sweeps_after: int = 0
     optional_channels: tuple[str, ...] = ()  # whose files of the run's first keyframe are read where they exist
-    optional_sweeps_before: int = 0  # how far to look for `present_sweeps` of each of `channels`
-    optional_sweeps_after: int = 0
+    optional_sweeps_after: int = 0  # how far past it to look for `present_sweeps` of each of `channels`
     min_optional: int = 0  # how many of all those optional files must exist
     can: tuple[str, ...] = ()  # CAN messages of the scene
     paths: tuple[str, ...] = ()  # other files; {version}, {location}, {map} and {lidar} (a token) are filled in
@@ -83,29 +79,19 @@ def _file_names(data: Dataset, need: Need, templates: list[str], samples: list[S
         return None
     first = data.key_rows(samples[0])
     lidar = first[LIDAR].token if LIDAR in first else ""
-    others = (template.replace("{lidar}", lidar) for template in templates)
-    names = []
-    for name in itertools.chain(others, _required(data, need, samples)):
-        if name is None or not _exists(data, name):
+    names = [template.replace("{lidar}", lidar) for template in templates]
+    if not all(_exists(data, name) for name in names):
+        return None
+    for key_rows in map(data.key_rows, samples[: need.keyframes]):
+        if not all(name in key_rows and _exists(data, key_rows[name].filename) for name in need.channels):
             return None
-        names.append(name)
+        names += [key_rows[name].filename for name in need.channels]
     optional = [first[name] for name in need.optional_channels if name in first and _exists(data, first[name].filename)]
     for channel in need.channels:
-        optional += _present_sweeps(data, first[channel].token, need.optional_sweeps_before, "prev")
         optional += _present_sweeps(data, first[channel].token, need.optional_sweeps_after, "next")
     if len(optional) < need.min_optional:
         return None
     return list(dict.fromkeys([*names, *(row.filename for row in optional)]))
-
-
-def _required(data: Dataset, need: Need, samples: list[Sample]) -> Iterator[str | None]:
-    """The name of each sensor file that must exist, or None where the tables list none."""
-    for key_rows in map(data.key_rows, samples[: need.keyframes]):
-        yield from (key_rows[channel].filename if channel in key_rows else None for channel in need.channels)
-    for channel in need.channels:
-        for count, link in ((need.sweeps_before, "prev"), (need.sweeps_after, "next")):
-            sweeps = linked(data.sample_data, data.key_rows(samples[0])[channel].token, count, link)
-            yield from [row.filename for row in sweeps] + [None] * (count - len(sweeps))
 
 
 def find_keyframe(data: Dataset, need: Need) -> Keyframe | None:

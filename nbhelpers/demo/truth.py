@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from ..dataset import Capture
 from ..errors import InputError
-from ..geometry import Array
+from ..geometry import Array, back_project
 from ..geometry.arrays import floats
 from .generator.rays import cast
 from .generator.scenes import scenes
@@ -23,7 +23,7 @@ def _world(capture: Capture) -> World:
 def true_depth(camera: Capture, uv: ArrayLike) -> Array:
     """The depth along the optical axis of what pixels (N, 2) show, at the camera's own time; inf for sky. (N,)."""
     world, pose = _world(camera), camera.global_from_sensor
-    rays_camera = np.insert(floats(uv, "Pixels", 2), 2, 1, axis=1) @ np.linalg.inv(camera.intrinsic).T
+    rays_camera = back_project(uv, 1.0, camera.intrinsic)
     return cast(world.ground + world.things, pose[:3, 3], rays_camera @ pose[:3, :3].T)[0]
 
 

@@ -1,12 +1,11 @@
 """Pictures of BEVFormer's grid, in Pillow so that sliders are quick. A BEV has row 0 behind the car."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image, ImageColor, ImageDraw
+from PIL import Image, ImageColor, ImageDraw, ImageOps
 
 from ..bevformer import REACH, camera_counts
 from ..dataset import CAMERAS
@@ -15,34 +14,11 @@ from . import canvas
 from .style import GREY, INK, SENSOR_COLORS
 from .top import EGO_OUTLINE, footprints
 
-_LEFT, _TOP, _RIGHT, _BOTTOM = 52, 24, 10, 40  # margins, in pixels
 _CAR = np.column_stack([-EGO_OUTLINE[:, 1], EGO_OUTLINE[:, 0] - 0.94])  # in the LiDAR frame
 
 
 def _pixels(xy: Array, reach: float, size: int) -> Array:
     return (xy * (1, -1) + reach) * size / (2 * reach)
-
-
-@cache
-def _empty_axes(reach: float, size: int, ahead: float) -> Image.Image:
-    sheet = Image.new("RGB", (_LEFT + size + _RIGHT, _TOP + size + _BOTTOM), "white")
-    side = Image.new("RGB", (size, 16), "white")
-    ImageDraw.Draw(side).text((size / 2, 0), "LiDAR y, forward (m)", INK, canvas.font(12), "ma")
-    sheet.paste(side.rotate(90, expand=True), (2, _TOP))
-    pen, bottom = ImageDraw.Draw(sheet), _TOP + size
-    pen.rectangle((_LEFT - 1, _TOP - 1, _LEFT + size, bottom), outline=GREY)
-    pen.text((_LEFT + size / 2, bottom + 22), "LiDAR x, right (m)", INK, canvas.font(12), "ma")
-    step = 20 if reach > 40 else 10 if reach > 10 else 5
-    for metres in range(-int((reach + abs(ahead)) // step) * step, int(reach + abs(ahead)) + 1, step):
-        x, y = _pixels(np.array([metres, metres - ahead]), reach, size) + (_LEFT, _TOP)
-        text = str(metres).replace("-", "−")
-        if abs(metres) <= reach:
-            pen.line((x, bottom, x, bottom + 4), GREY)
-            pen.text((x, bottom + 6), text, INK, canvas.font(11), "ma")
-        if abs(metres - ahead) <= reach:
-            pen.line((_LEFT - 5, y, _LEFT - 1, y), GREY)
-            pen.text((_LEFT - 7, y), text, INK, canvas.font(11), "rm")
-    return sheet
 
 
 def bev_panel(
@@ -65,15 +41,19 @@ def bev_panel(
     cv2.fillPoly(pixels, [car], (255, 255, 255), cv2.LINE_AA, 4)
     cv2.polylines(pixels, [car], True, ImageColor.getrgb(INK), 1, cv2.LINE_AA, 4)
     for color, boxes in (outlines or {}).items():
-        stroke = _pixels(footprints(boxes) - (0, ahead), reach, size)
-        canvas.lines(pixels, np.stack([stroke[:, :-2], stroke[:, 1:-1]], axis=2), color)
-    sheet = _empty_axes(reach, size, ahead).copy()
-    sheet.paste(Image.fromarray(pixels), (_LEFT, _TOP))
-    pen = ImageDraw.Draw(sheet)
-    pen.text((_LEFT + size / 2, 4), title, INK, canvas.font(), "ma")
+        canvas.strokes(pixels, _pixels(footprints(boxes)[:, :-1] - (0, ahead), reach, size), color)
+    plot = Image.fromarray(pixels)
+    pen = ImageDraw.Draw(plot)
+    pen.rectangle((0, 0, size - 1, size - 1), outline=GREY)
     if mark_xy is not None:
-        x, y = _pixels(np.subtract(mark_xy, (0, ahead)), reach, size) + (_LEFT, _TOP)
+        x, y = _pixels(np.subtract(mark_xy, (0, ahead)), reach, size)
         pen.ellipse((x - 5, y - 5, x + 5, y + 5), "white", INK, 2)
+    marks = np.arange(-200, 201, 20 if reach > 40 else 10 if reach > 10 else 5)
+    places = _pixels(np.column_stack([marks, marks - ahead]), reach, size)
+    columns, rows = (canvas.ticks(along, marks, size) for along in places.T)
+    panel = canvas.with_axes(plot, "LiDAR x, right (m)", "LiDAR y, forward (m)", columns, rows)
+    sheet = ImageOps.expand(panel, (4, 24, 10, 0), "white")
+    ImageDraw.Draw(sheet).text((4 + canvas.AXES_LEFT + size / 2, 4), title, INK, canvas.font(), "ma")
     return sheet
 
 

@@ -120,8 +120,8 @@ def top_and_side(points_lidar: Array, right: Boxes, wrong: Boxes, title: str) ->
 
 def _rectangles(pixels: Array, left_top_right_bottom: Array, color: str) -> None:
     """Draw 2D boxes (N, 4) into an RGB array, skipping those with NaN."""
-    points = np.reshape(left_top_right_bottom, (-1, 4))[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
-    canvas.lines(pixels, np.stack([points, np.roll(points, 1, axis=1)], axis=2), color, 2)
+    points = np.reshape(left_top_right_bottom, (-1, 4))[:, [[0, 1], [2, 1], [2, 3], [0, 3], [0, 1]]]
+    canvas.strokes(pixels, points, color, 2)
 
 
 def boxes_and_rectangles(camera: Capture, boxes_camera: Boxes, found: Mapping[str, Array], title: str) -> Image.Image:

@@ -26,11 +26,16 @@ def photo(capture: Capture, shrink: int = 2) -> Array:
     return _decoded(capture.path, shrink).copy()
 
 
+def wireframes(pixels: Array, edges_camera: Array, intrinsic: Array, names: Array, shrink: float, color: str) -> None:
+    """Draw the edges (N, E, 2, 3) of boxes, the farthest first, in `color` or else in their class colours."""
+    segments = project_segments(edges_camera, intrinsic) / shrink
+    for row in np.argsort(-edges_camera[..., 2].mean(axis=(1, 2))):
+        canvas.lines(pixels, segments[row], color or class_color(names[row]), 2 if shrink <= 2 else 1)
+
+
 def box_edges(pixels: Array, boxes_camera: Boxes, intrinsic: Array, shrink: float = 1, color: str = "") -> None:
     """Draw boxes of the camera frame into an image that is `shrink` times smaller than `intrinsic` assumes."""
-    segments = project_segments(corners(boxes_camera)[:, EDGES_AND_FRONT], intrinsic) / shrink
-    for row in np.argsort(-boxes_camera.center[:, 2]):
-        canvas.lines(pixels, segments[row], color or class_color(boxes_camera.name[row]), 2 if shrink <= 2 else 1)
+    wireframes(pixels, corners(boxes_camera)[:, EDGES_AND_FRONT], intrinsic, boxes_camera.name, shrink, color)
 
 
 def camera(capture: Capture, boxes_global: Boxes | None = None, shrink: int = 2) -> Image.Image:

@@ -1,6 +1,6 @@
 """Lines, dots and words on Pillow images, which redraw several times as fast as matplotlib's figures."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from ..geometry import Array
-from .style import INK
+from .style import GREY, INK
 
+AXES_LEFT, AXES_BELOW = 48, 36  # the pixels that `with_axes` adds
 _FRACTION_BITS = 4  # OpenCV takes fixed-point coordinates
 
 
@@ -28,6 +29,11 @@ def lines(pixels: Array, segments_uv: ArrayLike, color: str, width: int = 1) -> 
     segments = segments[(np.abs(segments) < 1e6).all(axis=(1, 2))]
     fixed = np.rint((segments - 0.5) * 2**_FRACTION_BITS).astype(np.int32)
     cv2.polylines(pixels, list(fixed), False, ImageColor.getrgb(color), width, cv2.LINE_AA, _FRACTION_BITS)
+
+
+def strokes(pixels: Array, points_uv: Array, color: str, width: int = 1) -> None:
+    """Join each run of points (..., N, 2) with lines."""
+    lines(pixels, np.stack([points_uv[..., :-1, :], points_uv[..., 1:, :]], axis=-2), color, width)
 
 
 def dots(pixels: Array, uv: Array, colors: str | Array, size: int = 2) -> None:
@@ -50,6 +56,31 @@ def label(
     if swatch:
         pen.rectangle((x, y + 2, x + size - 2, y + size), fill=swatch)
     pen.text((x + indent, y), text, fill=color, font=font(size))
+
+
+def with_axes(
+    plot: Image.Image, x_name: str, y_name: str, columns: Mapping[int, int], rows: Mapping[int, int]
+) -> Image.Image:
+    """A plot with named axes. `columns` and `rows` give the number to write at each of those pixels."""
+    sheet = Image.new("RGB", (AXES_LEFT + plot.width, plot.height + AXES_BELOW), "white")
+    side = Image.new("RGB", (plot.height, 16), "white")
+    ImageDraw.Draw(side).text((plot.height / 2, 0), y_name, INK, font(12), "ma")
+    sheet.paste(side.rotate(90, expand=True))
+    sheet.paste(plot, (AXES_LEFT, 0))
+    pen = ImageDraw.Draw(sheet)
+    pen.text((AXES_LEFT + plot.width / 2, plot.height + 19), x_name, INK, font(12), "ma")
+    for at, number in columns.items():
+        pen.line((AXES_LEFT + at, plot.height, AXES_LEFT + at, plot.height + 3), GREY)
+        pen.text((AXES_LEFT + at, plot.height + 4), str(number).replace("-", "−"), INK, font(11), "ma")
+    for at, number in rows.items():
+        pen.line((AXES_LEFT - 4, at, AXES_LEFT - 1, at), GREY)
+        pen.text((AXES_LEFT - 6, at), str(number).replace("-", "−"), INK, font(11), "rm")
+    return sheet
+
+
+def ticks(places_px: Array, numbers: Array, length_px: int) -> dict[int, int]:
+    """The numbers by their pixel along one axis, without those too near an end to be written."""
+    return {int(at): int(number) for at, number in zip(places_px, numbers, strict=True) if 8 < at < length_px - 8}
 
 
 def grid(rows: Sequence[Sequence[Image.Image]], title: str = "", gap: int = 4) -> Image.Image:

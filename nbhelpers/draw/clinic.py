@@ -7,34 +7,24 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from ..dataset import Capture
-from ..geometry import Array, Boxes, transform_boxes
+from ..geometry import Boxes, invert, transform_boxes
 from ..metrics import ScoreTable
 from . import canvas
 from .cameras import box_edges, photo
+from .overview import TopImage
 from .style import INK, RIGHT, WRONG, figure
-from .top import EGO_OUTLINE, footprints
-
-_PANEL_WH = (533, 220)  # as wide as a third of an image
-_PIXELS_PER_M = 9
+from .top import footprints
 
 
 def _from_above(capture: Capture, boxes_global: Boxes, reference: Boxes, color: str) -> Image.Image:
-    """The road ahead, with the car at the left edge, and a line from each box to where it will be in a second."""
-    width, height = _PANEL_WH
-    pixels = np.full((height, width, 3), 245, np.uint8)
-
-    def strokes(points: Array, color: str, thickness: int) -> None:
-        uv = (points[..., :2] * (1, -1) * _PIXELS_PER_M + (60, height / 2)).clip(-1e4, 1e4)
-        canvas.lines(pixels, np.stack([uv[:, :-1], uv[:, 1:]], axis=2), color, thickness)
-
-    ego_from_global = np.linalg.inv(capture.global_from_ego)
-    strokes(np.vstack([EGO_OUTLINE, EGO_OUTLINE[:1]])[None], INK, 1)
-    strokes(footprints(transform_boxes(ego_from_global, reference)), "#BBBBBB", 1)
+    """The road ahead, and a line from each box to where it will be in a second."""
+    top, ego_from_global = TopImage((533, 250), (-5, 51)), invert(capture.global_from_ego)
     boxes = transform_boxes(ego_from_global, boxes_global)
-    strokes(footprints(boxes), color, 2)
-    strokes(np.stack([boxes.center, boxes.center + boxes.velocity], axis=1), INK, 1)
-    image = Image.fromarray(pixels)
-    canvas.label(image, f"from above, {width / _PIXELS_PER_M:.0f} m across; black: one second of motion", size=11)
+    top.stroke(footprints(transform_boxes(ego_from_global, reference)), "#BBBBBB")
+    top.boxes(boxes, color)
+    top.stroke(np.stack([boxes.center, boxes.center + boxes.velocity], axis=1), INK)
+    image = top.image()
+    canvas.label(image, "black: one second of motion", (54, 4), size=11)
     return image
 
 

@@ -8,10 +8,10 @@ from PIL import Image, ImageDraw
 
 from ..bevformer import Info, frame_meta, info_boxes
 from ..dataset import CAMERAS, Keyframe, read_image
-from ..geometry import BOX_EDGES, Array, Boxes, corners, project_segments
+from ..geometry import BOX_EDGES, Array, Boxes, corners
 from . import canvas
-from .cameras import CAMERA_LAYOUT, EDGES_AND_FRONT, photo
-from .style import GREY, INK, RIGHT, SENSOR_COLORS, class_color, figure
+from .cameras import CAMERA_LAYOUT, EDGES_AND_FRONT, photo, wireframes
+from .style import GREY, INK, RIGHT, SENSOR_COLORS, figure
 
 
 def as_image(pixels: Array, text: str = "", shrink: int = 1, swatch: str = "") -> Image.Image:
@@ -33,9 +33,7 @@ def lidar2img_boxes(pixels: Array, boxes_lidar: Boxes, lidar2img: Array, shrink:
     """Draw boxes of the LiDAR frame into an image that is `shrink` times smaller than `lidar2img` assumes."""
     scaled = corners(boxes_lidar) @ lidar2img[:3, :3].T + lidar2img[:3, 3]
     edges = BOX_EDGES if color else EDGES_AND_FRONT  # Boxes in one colour lie over others, which crosses would hide.
-    segments = project_segments(scaled[:, edges], np.eye(3)) / shrink  # K is inside lidar2img already.
-    for row in np.argsort(-scaled[:, 0, 2]):
-        canvas.lines(pixels, segments[row], color or class_color(boxes_lidar.name[row]), 2 if shrink <= 2 else 1)
+    wireframes(pixels, scaled[:, edges], np.eye(3), boxes_lidar.name, shrink, color)  # K is inside lidar2img already.
 
 
 def info_overlay(info: Info, title: str = "", boxes_lidar: Boxes | None = None, shrink: int = 5) -> Image.Image:

@@ -27,7 +27,7 @@ def rasterize(picture: Picture) -> Image.Image:
 def jpeg(picture: Picture) -> bytes:
     """The picture as a JPEG, with colour at full resolution so that thin lines stay sharp."""
     buffer = io.BytesIO()
-    rasterize(picture).save(buffer, "JPEG", quality=80, subsampling=0)
+    rasterize(picture).save(buffer, "JPEG", quality=80, subsampling=0, optimize=True)
     return buffer.getvalue()
 
 
@@ -37,8 +37,8 @@ def _show(picture: Picture) -> None:
         picture.draw_without_rendering()  # With axes of equal scale, one pass of the layout can cut labels off.
     if isinstance(picture, Figure) and not any(ax.images for ax in picture.axes):
         buffer = io.BytesIO()
-        # Charts have few colours. With a palette they are a third of the size.
-        rasterize(picture).quantize(256, Image.Quantize.MAXCOVERAGE).save(buffer, "PNG")
+        # Charts have few colours. With a palette they are a third of the size. Without `kmeans`, greys get a tint.
+        rasterize(picture).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(buffer, "PNG")
         bundle["image/png"] = buffer.getvalue()
     else:
         bundle["image/jpeg"] = jpeg(picture)

@@ -1,7 +1,7 @@
 """A quick view from above on a Pillow image, and the pictures that pair it with the cameras."""
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from ..dataset import LIDAR, Capture, Keyframe, read_lidar
 from ..geometry import BOX_EDGES, Array, Boxes, corners, invert, project_segments, transform_boxes, transform_points
@@ -10,21 +10,18 @@ from .cameras import photo, six_cameras
 from .style import GREY, INK, RIGHT, WRONG, class_color
 from .top import EGO_OUTLINE, colors_of, footprints
 
-_MARGIN_LEFT, _MARGIN_BELOW = 48, 36
-
 
 class TopImage:
     """The ego frame from above, with x to the right and a grid every 10 m. Draw into it, then call `image`."""
 
     def __init__(self, size_wh: tuple[int, int], x_range: tuple[float, float], y_middle: float = 0) -> None:
-        width, height = size_wh[0] - _MARGIN_LEFT, size_wh[1] - _MARGIN_BELOW
+        width, height = size_wh[0] - canvas.AXES_LEFT, size_wh[1] - canvas.AXES_BELOW
         self.scale = width / (x_range[1] - x_range[0])
         self.origin = np.array([-x_range[0] * self.scale, height / 2 + y_middle * self.scale])
         self.pixels = np.full((height, width, 3), 250, np.uint8)
         marks = np.arange(-200, 201, 10)
-        u, v = self.to_pixels(np.column_stack([marks, marks])).astype(int).T
-        self.columns = {int(at): mark for at, mark in zip(u, marks, strict=True) if 10 < at < width - 10}
-        self.rows = {int(at): mark for at, mark in zip(v, marks, strict=True) if 6 < at < height - 6}
+        u, v = self.to_pixels(np.column_stack([marks, marks])).T
+        self.columns, self.rows = canvas.ticks(u, marks, width), canvas.ticks(v, marks, height)
         self.pixels[:, list(self.columns)] = self.pixels[list(self.rows)] = 228
         self.stroke(np.concatenate([EGO_OUTLINE, EGO_OUTLINE[:1]]), INK, 2)
 
@@ -32,8 +29,7 @@ class TopImage:
         return self.origin + points_ego[..., :2] * (self.scale, -self.scale)
 
     def stroke(self, points_ego: Array, color: str, width: int = 1) -> None:
-        uv = self.to_pixels(points_ego)
-        canvas.lines(self.pixels, np.stack([uv[:-1], uv[1:]], axis=1), color, width)
+        canvas.strokes(self.pixels, self.to_pixels(points_ego), color, width)
 
     def cloud(self, points_ego: Array, color: str = "#8C8C8C") -> None:
         canvas.dots(self.pixels, self.to_pixels(points_ego), color, size=1)
@@ -43,19 +39,8 @@ class TopImage:
             self.stroke(outline, color or class_color(name), 2)
 
     def image(self) -> Image.Image:
-        height, width = self.pixels.shape[:2]
-        sheet = Image.new("RGB", (width + _MARGIN_LEFT, height + _MARGIN_BELOW), "white")
-        sheet.paste(Image.fromarray(self.pixels), (_MARGIN_LEFT, 0))
-        pen, small = ImageDraw.Draw(sheet), canvas.font(11)
-        for at, mark in self.columns.items():
-            pen.text((_MARGIN_LEFT + at, height + 3), str(mark), INK, small, "ma")
-        for at, mark in self.rows.items():
-            pen.text((_MARGIN_LEFT - 4, at), str(mark), INK, small, "rm")
-        pen.text((_MARGIN_LEFT + width / 2, height + 18), "ego x, forward (m)", INK, canvas.font(12), "ma")
-        side = Image.new("RGB", (height, 18), "white")
-        ImageDraw.Draw(side).text((height / 2, 1), "ego y, left (m)", INK, canvas.font(12), "ma")
-        sheet.paste(side.rotate(90, expand=True), (0, 0))
-        return sheet
+        plot = Image.fromarray(self.pixels)
+        return canvas.with_axes(plot, "ego x, forward (m)", "ego y, left (m)", self.columns, self.rows)
 
 
 def overview(keyframe: Keyframe, boxes_global: Boxes) -> Image.Image:

@@ -28,8 +28,7 @@ _PART_COLORS = ("#332288", *LINE_COLORS)  # mAP, then each error in the colour o
 def quick_figure(*titles: str, widths: Sequence[float] | None = None, left: float = 0.07) -> tuple[Figure, list[Axes]]:
     """Like `figure`, but with few ticks and with nothing placed by measuring text, so that a slider redraws it fast."""
     fig, axes = figure(*titles, size=(10, 3.9), margins=(left, 0.13, 0.98, 0.87), width_ratios=widths)
-    for ax, title in zip(axes, titles, strict=True):
-        ax.set_title(title, y=1)
+    for ax in axes:
         ax.locator_params(nbins=4, steps=[1, 2, 5, 10])
         for axis, (x, y) in ((ax.xaxis, (0.5, 0)), (ax.yaxis, (0, 0.5))):
             axis.set_label_coords(x, y, offset_copy(ax.transAxes, fig, -60 * y, -40 * x, units="points"))

@@ -8,9 +8,9 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ..dataset.tables import rows_by
 from ..geometry import Array, Boxes
 from ..metrics import tracking
-from ..metrics.tracking.tracks import rows_by
 from .style import GREY, INK, RIGHT, WRONG, figure
 from .top import top_axes
 
