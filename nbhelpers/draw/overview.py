@@ -12,14 +12,14 @@ from .top import EGO_OUTLINE, colors_of, footprints
 
 
 class TopImage:
-    """The ego frame from above, with x to the right and a grid every 10 m. Draw into it, then call `image`."""
+    """The ego frame from above, with x to the right and a grid. Draw into it, then call `image`."""
 
     def __init__(self, size_wh: tuple[int, int], x_range: tuple[float, float], y_middle: float = 0) -> None:
         width, height = size_wh[0] - canvas.AXES_LEFT, size_wh[1] - canvas.AXES_BELOW
         self.scale = width / (x_range[1] - x_range[0])
         self.origin = np.array([-x_range[0] * self.scale, height / 2 + y_middle * self.scale])
         self.pixels = np.full((height, width, 3), 250, np.uint8)
-        marks = np.arange(-200, 201, 10)
+        marks = np.arange(-200, 201, 5 if self.scale > 12 else 10)
         u, v = self.to_pixels(np.column_stack([marks, marks])).T
         self.columns, self.rows = canvas.ticks(u, marks, width), canvas.ticks(v, marks, height)
         self.pixels[:, list(self.columns)] = self.pixels[list(self.rows)] = 228

@@ -14,7 +14,7 @@ def _free_switches(matches: int, switches: int, false_positives: int, misses: in
 
 
 def _fewer_boxes(matches: int, switches: int, false_positives: int, misses: int) -> float:
-    """Your G leaves out the switches. Every true box is a match, a switch or a miss."""
+    """Your count of true boxes leaves out the switches. Every true box is a match, a switch or a miss."""
     return max(0.0, 1 - (switches + false_positives + misses) / (matches + misses))
 
 
@@ -81,7 +81,7 @@ EXERCISES = [
     Exercise(
         mota,
         cases=[(9, 1, 0, 0), (14, 2, 3, 4), (5, 0, 20, 5)],
-        hint="G is `matches + switches + misses`. Use `max` to stop at 0.",
+        hint="The true boxes number `matches + switches + misses`. Use `max` to stop at 0.",
         mistakes=[_free_switches, _fewer_boxes, _negative],
     ),
     Exercise(
