@@ -93,7 +93,9 @@ def sample(features: Array, xy: ArrayLike) -> Array:
     columns = list(_neighbours(x, width))
     for row, row_share in _neighbours(y, height):
         for column, column_share in columns:
-            result += cells.take(row * width + column, axis=0) * (row_share * column_share)[..., None]
+            values = cells.take(row * width + column, axis=0).astype(np.float32, copy=False)
+            values *= (row_share * column_share)[..., None]
+            result += values
     return result.reshape(x.shape + features.shape[2:])
 
 
