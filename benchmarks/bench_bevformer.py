@@ -69,6 +69,9 @@ def trainval_size():
         tables = "demo.write_tables(pathlib.Path(sys.argv[1]), 6019, 28130, sweeps=True, can=True)"
         process([sys.executable, "-c", f"import pathlib, sys; from nbhelpers import demo; {tables}", folder])
         seconds, peak_mib = infos_command(folder)
+        doctor = process([NBHELPERS, "doctor", folder])  # here, because these tables take minutes to write
+    measured = f"{doctor.seconds:.0f} s, {doctor.peak_mib / 1024:.1f} GiB"
+    report("`nbhelpers doctor`, a data root of trainval's size", measured, "60 s", doctor.seconds < 60)
     measured = f"{seconds:.0f} s, {peak_mib / 1024:.1f} GiB"
     case = "`nbhelpers infos`, generated tables of trainval's size"
     report(case, measured, "60 s, 6 GiB", seconds < 60 and peak_mib < 6144)

@@ -65,9 +65,11 @@ def pack(out: str | Path, root: str | Path) -> Bundle:
             for name, path in sorted(members.items()):
                 archive.write(path, name)
         if file.tell() > LIMIT_MB * 1e6:
+            largest = max(archive.infolist(), key=lambda member: member.compress_size)
             raise InputError(
                 f"The bundle would take {file.tell() / 1e6:.0f} MB, over its limit of {LIMIT_MB} MB. "
-                f"Move large files out of {data.root / 'detections'}, or pack a data root with fewer expansions."
+                f"Its largest file is {largest.filename}, with {largest.compress_size / 1e6:.0f} MB. "
+                "Pack v1.0-mini, with fewer expansions or detections."
             )
     return Bundle(out, len(members) + len(written), lacking)
 

@@ -43,17 +43,18 @@ def bev_panel(
     for color, boxes in (outlines or {}).items():
         canvas.strokes(pixels, _pixels(footprints(boxes)[:, :-1] - (0, ahead), reach, size), color)
     plot = Image.fromarray(pixels)
-    pen = ImageDraw.Draw(plot)
-    pen.rectangle((0, 0, size - 1, size - 1), outline=GREY)
     if mark_xy is not None:
         x, y = _pixels(np.subtract(mark_xy, (0, ahead)), reach, size)
-        pen.ellipse((x - 5, y - 5, x + 5, y + 5), "white", INK, 2)
+        ImageDraw.Draw(plot).ellipse((x - 5, y - 5, x + 5, y + 5), "white", INK, 2)
     marks = np.arange(-200, 201, 20 if reach > 40 else 10 if reach > 10 else 5)
     places = _pixels(np.column_stack([marks, marks - ahead]), reach, size)
     columns, rows = (canvas.ticks(along, marks, size) for along in places.T)
     panel = canvas.with_axes(plot, "LiDAR x, right (m)", "LiDAR y, forward (m)", columns, rows)
-    sheet = ImageOps.expand(panel, (4, 24, 10, 0), "white")
-    ImageDraw.Draw(sheet).text((4 + canvas.AXES_LEFT + size / 2, 4), title, INK, canvas.font(), "ma")
+    left, top = 4 + canvas.AXES_LEFT, 24
+    sheet = ImageOps.expand(panel, (4, top, 10, 0), "white")
+    pen = ImageDraw.Draw(sheet)
+    pen.rectangle((left - 1, top - 1, left + size, top + size), outline=GREY)
+    pen.text((left + size / 2, 4), title, INK, canvas.font(), "ma")
     return sheet
 
 

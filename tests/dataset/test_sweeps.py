@@ -96,16 +96,32 @@ def test_real_radar_returns_on_cars_move_with_their_boxes(mini, require):
     assert_allclose(cloud.velocity[point, 1], cars.velocity[car, 1], atol=0.7)
 
 
-def test_optional_files_are_listed_where_they_exist(demo_data, tmp_path):
+@pytest.fixture
+def partial(demo_data, tmp_path):
+    """The demo's tables in a data root that has no files yet."""
+    partial = dataset.Dataset(demo_data.root)
+    for name in dataset.TABLES:
+        getattr(partial, name)  # so that the tables stay when the root changes
+    partial.root = tmp_path
+    return partial
+
+
+def test_every_keyframe_of_a_run_needs_its_files(partial):
+    need = Need("three images in a row", channels=("CAM_FRONT",), keyframes=3)
+    paths = [keyframe["CAM_FRONT"].path for keyframe in partial.keyframes("scene-9002")]
+    paths[0].parent.mkdir(parents=True)
+    for index in (0, 1, 3, 14, 15, 5, 4):
+        assert find_keyframe(partial, need) is None
+        paths[index].touch()
+    assert needed_files(partial, need, find_keyframe(partial, need)) == paths[3:6]
+
+
+def test_optional_files_are_listed_where_they_exist(demo_data, partial, tmp_path):
     keyframe = find_keyframe(demo_data, SWEEPS)
     paths = needed_files(demo_data, SWEEPS, keyframe)
     assert len(paths) == 10
     assert len(needed_files(demo_data, SOME_RADARS, keyframe)) == 5
 
-    partial = dataset.Dataset(demo_data.root)
-    for name in dataset.TABLES:
-        getattr(partial, name)  # so that the tables stay when the root changes
-    partial.root = tmp_path
     copies = [tmp_path / paths[index].relative_to(demo_data.root) for index in (0, 1, 9)]
     for path in copies:
         assert find_keyframe(partial, SWEEPS) is None
