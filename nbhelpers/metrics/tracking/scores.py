@@ -36,14 +36,31 @@ class Counts(NamedTuple):
         return mota(self.matches, self.switches, self.false_positives, self.misses)
 
 
+def _tally(frames: Sequence[Frame]) -> list[float]:
+    """One scene's true boxes, predicted boxes, pairs and switches, and the sum of the pairs' distances."""
+    pairs = list(pair_scene(frames))
+    boxes = sum(len(frame.objects) for frame in frames), sum(len(frame.tracks) for frame in frames)
+    return [*boxes, len(pairs), sum(pair.is_switch for pair in pairs), sum(pair.distance for pair in pairs)]
+
+
+def _count_at(scenes: Sequence[Sequence[Frame]], thresholds: Array) -> list[Counts]:
+    totals = np.zeros((len(thresholds), 5))
+    for scene in scenes:
+        # A scene has few tracks, so many thresholds leave it the same boxes, which are then paired up only once.
+        dropped = np.searchsorted(np.sort([score for frame in scene for score in frame.scores]), thresholds)
+        _, first, same = np.unique(dropped, return_index=True, return_inverse=True)
+        totals += np.array([_tally([frame.above(limit) for frame in scene]) for limit in thresholds[first]])[same]
+    return [
+        Counts(pairs - switches, switches, predicted - pairs, true - pairs, distance / pairs if pairs else REACH)
+        for (true, predicted, pairs, switches), distance in zip(
+            totals[:, :4].astype(int).tolist(), totals[:, 4].tolist(), strict=True
+        )
+    ]
+
+
 def count(scenes: Sequence[Sequence[Frame]], threshold: float = -np.inf) -> Counts:
     """Pair up afresh, with only the tracks that score at least `threshold`."""
-    scenes = [[frame.above(threshold) for frame in scene] for scene in scenes]
-    pairs = [pair for scene in scenes for pair in pair_scene(scene)]
-    true, predicted = np.sum([frame.distance.shape for scene in scenes for frame in scene], axis=0).tolist()
-    switches = sum(pair.is_switch for pair in pairs)
-    motp = float(np.mean([pair.distance for pair in pairs])) if pairs else REACH
-    return Counts(len(pairs) - switches, switches, predicted - len(pairs), true - len(pairs), motp)
+    return _count_at(scenes, np.array([threshold]))[0]
 
 
 class ClassScore(NamedTuple):
@@ -77,5 +94,4 @@ def score_class(scenes: Sequence[Sequence[Frame]]) -> ClassScore:
     scores = sorted((pair.score for scene in scenes for pair in pair_scene(scene) if not pair.is_switch), reverse=True)
     recall = np.arange(1, len(scores) + 1) / boxes
     thresholds = np.interp(RECALLS, recall, scores, right=np.inf) if scores else np.full(len(RECALLS), np.inf)
-    at = {threshold: count(scenes, threshold) for threshold in set(thresholds)}
-    return ClassScore(thresholds, [at[threshold] for threshold in thresholds])
+    return ClassScore(thresholds, _count_at(scenes, thresholds))
