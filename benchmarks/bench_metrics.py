@@ -90,7 +90,7 @@ def measure(case: str, folder: Path) -> None:
         # Each in a process of its own, because a child's peak memory starts from its parent's.
         return [sys.executable, __file__, case, "--step", function.__name__, "--folder", folder]
 
-    def ours(file, repeats=1 if case == "trainval" else 3):
+    def ours(file, repeats=3):
         command = [NBHELPERS, "eval", folder / file, "--dataroot", folder / "root", "--output-dir", folder / "ours"]
         return sorted(process(command) for _ in range(repeats))[repeats // 2]
 

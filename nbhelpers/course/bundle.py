@@ -68,7 +68,7 @@ def pack(out: str | Path, root: str | Path) -> Bundle:
             largest = max(archive.infolist(), key=lambda member: member.compress_size)
             raise InputError(
                 f"The bundle would take {file.tell() / 1e6:.0f} MB, over its limit of {LIMIT_MB} MB. "
-                f"Its largest file is {largest.filename}, with {largest.compress_size / 1e6:.0f} MB. "
+                f"Its largest file is {largest.filename}, with {largest.compress_size / 1e6:.1f} MB. "
                 "Pack v1.0-mini, with fewer expansions or detections."
             )
     return Bundle(out, len(members) + len(written), lacking)

@@ -38,7 +38,7 @@ class Explorer:
         parameters = inspect.signature(picture).parameters
         self.picture = picture
         self.controls = {name: _control(name, choices[name], parameters[name].default) for name in choices}
-        self.image = ipywidgets.Image(value=self._render(), format="jpeg", layout={"object_fit": "contain"})
+        self.image = ipywidgets.Image(value=self._render(True), format="jpeg", layout={"object_fit": "contain"})
         self.problem = ipywidgets.Label()
         for control in self.controls.values():
             control.observe(self._redraw, names="value")
@@ -46,8 +46,9 @@ class Explorer:
         panel = ipywidgets.Box(rows, layout={"flex_flow": "row wrap"})
         self.widget = ipywidgets.VBox([panel, self.image, self.problem], layout={"align_items": "flex-start"})
 
-    def _render(self) -> bytes:
-        return draw.jpeg(self.picture(**{name: control.value for name, control in self.controls.items()}))
+    def _render(self, stored: bool = False) -> bytes:
+        """The first picture stays in the notebook, so it is worth making small. The others should be quick."""
+        return draw.jpeg(self.picture(**{name: control.value for name, control in self.controls.items()}), stored)
 
     def _redraw(self, _change: Any) -> None:
         try:

@@ -24,10 +24,10 @@ def rasterize(picture: Picture) -> Image.Image:
     return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
-def jpeg(picture: Picture) -> bytes:
+def jpeg(picture: Picture, compact: bool = True) -> bytes:
     """The picture as a JPEG, with colour at full resolution so that thin lines stay sharp."""
     buffer = io.BytesIO()
-    rasterize(picture).save(buffer, "JPEG", quality=80, subsampling=0, optimize=True)
+    rasterize(picture).save(buffer, "JPEG", quality=80, subsampling=0, optimize=compact)
     return buffer.getvalue()
 
 

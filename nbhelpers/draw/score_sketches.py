@@ -29,7 +29,7 @@ def quick_figure(*titles: str, widths: Sequence[float] | None = None, left: floa
     """Like `figure`, but with few ticks and with nothing placed by measuring text, so that a slider redraws it fast."""
     fig, axes = figure(*titles, size=(10, 3.9), margins=(left, 0.13, 0.98, 0.87), width_ratios=widths)
     for ax in axes:
-        ax.locator_params(nbins=4, steps=[1, 2, 5, 10])
+        ax.locator_params(nbins=4)
         for axis, (x, y) in ((ax.xaxis, (0.5, 0)), (ax.yaxis, (0, 0.5))):
             axis.set_label_coords(x, y, offset_copy(ax.transAxes, fig, -60 * y, -40 * x, units="points"))
     return fig, axes

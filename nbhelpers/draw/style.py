@@ -62,7 +62,8 @@ def figure(
     """A row of panels, one for each title: `fig, (left, right) = figure("Before", "After")`.
 
     Pyplot does not know the figure, so it shows only as a cell's last line, and a slider can make hundreds.
-    Fixed `margins` (left, bottom, right and top, from 0 to 1) replace the automatic layout, and halve a redraw's time.
+    Fixed `margins` (left, bottom, right and top, from 0 to 1) replace the automatic layout. They are for sliders,
+    and more than halve a redraw's time.
     """
     fig = Figure(figsize=size, dpi=100, layout=None if margins else "constrained")
     if margins:
@@ -70,4 +71,6 @@ def figure(
     axes = list(fig.subplots(1, len(titles), squeeze=False, **subplots)[0])
     for ax, title in zip(axes, titles, strict=True):
         ax.set_title(title)
+        if margins:  # Ticks take most of the time that is left.
+            ax.locator_params(nbins=5, steps=[1, 2, 5, 10])
     return fig, axes

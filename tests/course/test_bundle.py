@@ -30,7 +30,7 @@ def test_a_bundle_over_the_limit_is_refused_and_the_old_one_stays(demo_data, tmp
     for folder in ("v1.0-demo", "maps"):
         shutil.copytree(demo_data.root / folder, tmp_path / "root" / folder)
     (tmp_path / "class.zip").write_text("old")
-    for limit, words in ((0.001, "tables of v1.0-demo alone"), (0.2, "limit.*largest file is v1.0-demo/")):
+    for limit, words in ((0.001, "tables of v1.0-demo alone"), (0.2, "limit.*largest file is maps/expansion/")):
         monkeypatch.setattr(bundle, "LIMIT_MB", limit)
         with pytest.raises(InputError, match=words):
             bundle.pack(tmp_path / "class.zip", tmp_path / "root")
