@@ -38,7 +38,7 @@ def root(folder: Path, times: int) -> None:
 
 
 def results(folder: Path, times: int) -> None:
-    """A weak detector that gives up to 500 boxes a sample, crowds around each object and rounds its scores, saved by `json`."""
+    """Up to 500 boxes a sample, which crowd around each object and have rounded scores, saved by `json`."""
     data = dataset.Dataset(folder / "root")
     truth = dataset.ground_truth(data, "demo_val")
     guesses = (demo.SimulatedDetector(position_m=1.0, seed=seed).detect(truth) for seed in range(14))
