@@ -62,7 +62,7 @@ def _read_only_what_infos_use(data: Dataset) -> None:
     """Three quarters of the rows are camera sweeps and radar. Dropping them saves gigabytes on trainval."""
 
     def is_used(row: rows.SampleData) -> bool:
-        channel = data.sensor_of(row).channel
+        channel = data.sensor_of(row.calibrated_sensor_token).channel
         return channel == LIDAR or (row.is_key_frame and channel in CAMERAS)
 
     data.sample_data = Table(data.table_path("sample_data"), filter(is_used, data.read("sample_data", rows.SampleData)))
@@ -83,7 +83,7 @@ def _infos(data: Dataset, samples: Sequence[rows.Sample], can: Mapping[str, Arra
 
     def record(row: rows.SampleData, folder: str = short_root) -> Record:
         mount, pose = data.calibrated_sensor[row.calibrated_sensor_token], data.ego_pose[row.ego_pose_token]
-        about = row.token, data.sensor[mount.sensor_token].channel, folder + row.filename, round(row.timestamp)
+        about = row.token, data.sensor_of(mount.token).channel, folder + row.filename, round(row.timestamp)
         return Record(
             *about, mount.rotation, mount.translation, pose.rotation, pose.translation, mount.camera_intrinsic
         )

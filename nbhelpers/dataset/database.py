@@ -56,16 +56,13 @@ class Dataset(Tables):
 
     def key_rows(self, sample: rows.Sample) -> dict[str, rows.SampleData]:
         """The `sample_data` rows of a keyframe, by channel."""
-        return {self.sensor_of(row).channel: row for row in self._key_rows[sample.token]}
-
-    def sensor_of(self, row: rows.SampleData) -> rows.Sensor:
-        return self.sensor[self.calibrated_sensor[row.calibrated_sensor_token].sensor_token]
+        return {self.sensor_of(row.calibrated_sensor_token).channel: row for row in self._key_rows[sample.token]}
 
     def capture(self, token: str) -> Capture:
         """Join a `sample_data` row with its sensor, its calibration and its ego pose."""
         row = self.sample_data[token]
         calibration, pose = self.calibrated_sensor[row.calibrated_sensor_token], self.ego_pose[row.ego_pose_token]
-        sensor = self.sensor_of(row)
+        sensor = self.sensor_of(row.calibrated_sensor_token)
         return Capture(
             token=token,
             channel=sensor.channel,

@@ -105,6 +105,9 @@ class Tables:
     def table_path(self, name: str) -> Path:
         return self.root / self.version / f"{name}.json"
 
+    def sensor_of(self, calibrated_sensor_token: str) -> rows.Sensor:
+        return self.sensor[self.calibrated_sensor[calibrated_sensor_token].sensor_token]
+
     def read(self, name: str, row: type[S]) -> Iterator[S]:
         """Go through a table afresh. A row type with fewer fields takes less time."""
         return read_rows(self.table_path(name), row)

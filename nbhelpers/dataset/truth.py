@@ -85,7 +85,7 @@ def key_captures(tables: Tables, tokens: Iterable[str]) -> dict[str, dict[str, _
     found: dict[str, dict[str, _Capture]] = {}
     for row in tables.read("sample_data", _Capture):
         if row.is_key_frame and row.sample_token in wanted:
-            channel = tables.sensor[tables.calibrated_sensor[row.calibrated_sensor_token].sensor_token].channel
+            channel = tables.sensor_of(row.calibrated_sensor_token).channel
             found.setdefault(channel, {})[row.sample_token] = row
     return found
 
